@@ -1,0 +1,1 @@
+"""The exact engine: facts for the encodings, the clingo driver, refinement, conflicts and SAT."""

@@ -1,0 +1,16 @@
+from .analysis.attractors import attractors as attractors
+from .analysis.convert import convert as convert
+from .analysis.examples import example as example
+from .analysis.graph import graph as graph
+from .inference import enumerate_models as enumerate_models
+from .inference import explain as explain
+from .inference import infer as infer
+from .inference import load as load
+from .inference import score as score
+from .model.network import Network as Network
+from .model.results import Result as Result
+from .model.results import Score as Score
+from .model.rule import Rule as Rule
+from .runtime.errors import InputError as InputError
+from .runtime.errors import Interrupted as Interrupted
+from .runtime.errors import LimitError as LimitError

@@ -1,0 +1,1 @@
+"""Jobs on models and ensembles other than fitting them."""

@@ -1,0 +1,63 @@
+"""Results as text for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from pyinfer.model.results import Conflict, Result, Score
+from pyinfer.runtime.errors import listing
+
+SHOWN_RULES, SHOWN_CONFLICTS = 12, 3
+VERDICTS = {
+    "satisfiable": "a model that fits all the evidence exists",
+    "unsatisfiable": "proved that no model fits all the evidence",
+    "undecided": "undecided within its share of the effort",
+    "skipped": "skipped",
+}
+
+
+def number(value: float) -> str:
+    return f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def score_lines(score: Score) -> Iterator[str]:
+    met = sum(row.agreement == 1 for row in score.rows)
+    yield f"Score: {number(score.score)} of {number(score.max_score)} ({met} of {len(score.rows)} rows met in full)"
+    if metrics := [f"{name} {value:.4g}" for name, value in score.metrics.items() if isinstance(value, float)]:
+        yield "  " + ", ".join(metrics)
+    yield from (f"Violation: {text}" for text in score.violations)
+
+
+def conflict_lines(conflicts: Sequence[Conflict], most: int | None = None) -> Iterator[str]:
+    for conflict in conflicts[:most]:
+        yield f"  - {conflict.text}"
+    if most and len(conflicts) > most:
+        yield f"  and {len(conflicts) - most} more; `pyinfer explain` lists them"
+
+
+def result_lines(result: Result) -> Iterator[str]:
+    yield f"Exact search: {VERDICTS[result.exact]}"
+    yield from conflict_lines(result.conflicts, SHOWN_CONFLICTS)
+    if result.after:
+        quality = "fits all the evidence" if result.fits else "the best partial fit found"
+        yield f"Model: {quality}, by {result.method} ({result.evaluations:,} candidates, {result.seconds:.1f} s, seed {result.seed})"
+        if result.before:
+            yield f"Score before: {number(result.before.score)}"
+        yield from score_lines(result.after)
+        if result.ceiling is not None and not result.fits:
+            gap = max(0.0, result.ceiling - result.after.score)
+            yield f"Ceiling: no model can score over {number(result.ceiling)} (gap {number(gap)})"
+    yield from result.claims
+    if changes := result.changes:
+        yield f"Rules changed: {len(changes.rules)}"
+        for node, (old, new) in list(changes.rules.items())[:SHOWN_RULES]:
+            yield f"  {node}: {old}  =>  {new}"
+        if len(changes.rules) > SHOWN_RULES:
+            yield f"  and {len(changes.rules) - SHOWN_RULES} more"
+        for title, items in (
+            ("Edges added", changes.edges_added),
+            ("Edges removed", changes.edges_removed),
+            ("Rows gained", changes.rows_gained),
+            ("Rows lost", changes.rows_lost),
+        ):
+            yield f"{title}: {len(items)}" + (f" ({listing(items)})" if items else "")
+    if result.interrupted:
+        yield "Interrupted: this is the best so far; --resume continues the run"

@@ -1,0 +1,1 @@
+"""What a model does in the long run: trap space, synchronous and multi-level kernels."""

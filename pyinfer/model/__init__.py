@@ -1,0 +1,1 @@
+"""Rules, networks, knowledge, evidence, studies and results, as immutable data."""

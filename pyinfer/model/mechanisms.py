@@ -1,0 +1,111 @@
+"""From a graph and mechanisms to the model space, refusing what no rule can meet."""
+
+from dataclasses import replace
+from itertools import product
+
+from pyinfer.model.knowledge import Knowledge, Prior
+from pyinfer.model.network import Network
+from pyinfer.model.options import StudyOptions
+from pyinfer.model.rule import Literal, Rule, Term
+from pyinfer.model.space import ModelSpace, RuleSpace
+from pyinfer.runtime.errors import InputError, did_you_mean, listing
+
+
+def build_space(
+    prior: Prior, knowledge: Knowledge, draft: Network | None, options: StudyOptions, scoring: bool = False
+) -> ModelSpace:
+    """`knowledge` includes the prior's own, and names only nodes of the prior.
+
+    With `scoring`, the prior is a model to judge, so it may lack regulators that mechanisms name.
+    """
+    edges: dict[str, dict[Literal, bool]] = {node: {} for node in prior.nodes}  # literal: is it from the pool?
+    for pooled, listed in ((False, prior.edges), (True, knowledge.edge_pool)):
+        for source, target, sign in listed:
+            edges[target].setdefault((source, sign), pooled)
+    undetermined, fixed = set(prior.undetermined()), set(knowledge.fixed)
+    spaces = {}
+    for node in prior.nodes:
+        own = None if node in undetermined else prior.rules.get(node) or Rule.copy_of(node)
+        space = _graph_space(node, edges[node], own, knowledge, options)
+        if node in knowledge.rules:
+            space = _given(space, knowledge.rules[node])
+        elif node in fixed:
+            if (kept := draft[node] if draft else own) is None:
+                message = f"{node} is fixed, but there is no draft to take its rule from; give it under [rules]"
+                raise InputError(message, knowledge.where("fixed", node))
+            space = _given(space, kept)
+        elif node in knowledge.choices:
+            space = replace(space, choices=knowledge.choices[node])
+        spaces[node] = _with_mechanisms(space, knowledge, scoring)
+        if not scoring:
+            spaces[node] = _checked(spaces[node], knowledge, prior.source)
+    return ModelSpace(spaces)
+
+
+def _graph_space(
+    node: str, edges: dict[Literal, bool], own: Rule | None, knowledge: Knowledge, options: StudyOptions
+) -> RuleSpace:
+    loose = options.get("allow_constants", False)
+    space = RuleSpace(
+        node,
+        literals=tuple(edges),
+        pool=frozenset(literal for literal, pooled in edges.items() if pooled),
+        constants=frozenset((0, 1) if loose or node in knowledge.possible_constant else ()),
+        may_be_input=loose or (own is None and list(edges) == [(node, 1)]),
+        canalising=options.get("family") == "canalising",
+    )
+    if own and own.signs == {node: 1}:
+        return _given(replace(space, literals=(), pool=frozenset()), own)
+    if own and own.constant is not None:
+        space = replace(space, constants=frozenset([own.constant]))
+        return space if edges else _given(space, own)
+    if options.get("require_edges"):
+        return replace(space, required=frozenset(name for (name, _), pooled in edges.items() if not pooled))
+    return space
+
+
+def _given(space: RuleSpace, rule: Rule) -> RuleSpace:
+    """A rule that the user states outranks the graph, the family and the defaults."""
+    return replace(
+        space,
+        literals=tuple(dict.fromkeys([*space.literals, *rule.literals])),
+        required=frozenset(),
+        constants=space.constants if rule.constant is None else space.constants | {rule.constant},
+        may_be_input=space.may_be_input or rule.signs == {space.node: 1},
+        choices=(rule,),
+        canalising=False,
+    )
+
+
+def _with_mechanisms(space: RuleSpace, knowledge: Knowledge, scoring: bool) -> RuleSpace:
+    node = space.node
+    regulate, necessary = knowledge.regulate.get(node, ()), knowledge.necessary.get(node, ())
+    named_groups = knowledge.group.get(node, ())
+    grouped = [name for group in named_groups for name in group]
+    for mechanism, names in (("regulate", regulate), ("necessary", necessary), ("group", grouped)):
+        for name in names:
+            if name not in space.regulators and not scoring:
+                raise InputError(
+                    f"{mechanism}: {name} is not a regulator of {node}{did_you_mean(name, space.regulators)}; "
+                    f"its regulators are {listing(space.regulators) or 'none'}. Add the edge to the graph or the pool",
+                    knowledge.where(mechanism, node),
+                )
+    groups: list[Term] = list(knowledge.gates.get(node, ()))
+    for group in named_groups:
+        ways = [[x for x in space.literals if x[0] == name] or [(name, 1)] for name in dict.fromkeys(group)]
+        groups += map(frozenset, product(*ways))
+    return replace(space, required=space.required.union(regulate), necessary=frozenset(necessary), groups=tuple(groups))
+
+
+def _checked(space: RuleSpace, knowledge: Knowledge, source: str) -> RuleSpace:
+    if space.repair() is None:
+        node = space.node
+        mechanisms = ("necessary", "group", "regulate", "rules", "choices")
+        where = next((knowledge.where(m, node) for m in mechanisms if node in getattr(knowledge, m)), None)
+        reason = (
+            "; ".join(space.violations(space.choices[0]))
+            if space.choices
+            else f"its edges ({listing(space.regulators) or 'none'}) allow no rule that keeps them"
+        )
+        raise InputError(f"no rule for {node} meets its mechanisms: {reason}. Drop or loosen one", where or source)
+    return space if space.choices is None else replace(space, choices=tuple(filter(space.allows, space.choices)))

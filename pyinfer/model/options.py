@@ -1,0 +1,28 @@
+"""The options that say what a study means. Each is a keyword of the API, a flag and a key of a study file."""
+
+from os import PathLike
+from typing import Literal, TypedDict
+
+# A file, or in Python the object itself: a Network, a networkx graph, a pandas table, a dict of study keys.
+Source = str | PathLike[str] | object
+
+Family = Literal["monotone", "canalising", "dominant-inhibition", "weighted"]
+Method = Literal["auto", "exact", "genetic", "mcts", "conflicts", "gradient"]
+States = Literal["fixed", "only-fixed", "only"]
+Update = Literal["trap", "sync"]
+
+
+class StudyOptions(TypedDict, total=False):
+    knowledge: Source  # a study whose mechanisms apply; its network and evidence are ignored
+    start: Source  # the draft, if it is not the network itself
+    family: Family
+    require_edges: bool
+    allow_constants: bool
+    flat: bool
+    states: States
+    update: Update
+    time_point: float  # MIDAS; default: the last
+    cell_line: str  # MIDAS
+    similarity: Literal["transport", "greedy"]  # initial states to attractors
+    horizon: int  # initial states to attractors: the most steps the exact engine unrolls
+    levels: int  # makes a signed graph a multi-level study

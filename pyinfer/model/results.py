@@ -1,0 +1,131 @@
+"""What the API returns, for every kind of study."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol, Self
+
+from pyinfer.model.network import Edge
+
+Verdict = Literal["satisfiable", "unsatisfiable", "undecided", "skipped"]
+
+
+class Model(Protocol):
+    """What Boolean and multi-level models have in common."""
+
+    @property
+    def nodes(self) -> Sequence[str]: ...
+
+    def edges(self) -> Sequence[Edge]: ...
+
+    def formulas(self) -> Mapping[str, str]: ...
+
+    def changed_from(self, other: Self) -> Sequence[str]: ...
+
+
+class RowScore(NamedTuple):
+    """One row of evidence against one model."""
+
+    id: str
+    condition: str
+    node: str
+    observed: str
+    predicted: float | str
+    weight: float
+    agreement: float
+    score: float
+    limited_by: tuple[str, ...] = ()  # rows above it that cost it points
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Score:
+    score: float
+    max_score: float
+    fits: bool
+    rows: tuple[RowScore, ...] = field(repr=False)
+    metrics: Mapping[str, Any] = field(default_factory=dict)  # such as mse, accuracy, qwk; as JSON values
+    violations: tuple[str, ...] = ()  # signs and mechanisms that the model breaks
+
+
+class Conflict(NamedTuple):
+    """Rows and mechanisms that no model meets together."""
+
+    rows: tuple[str, ...]
+    mechanisms: tuple[str, ...]
+    text: str
+    minimal: bool = True  # proved to be so
+
+
+@dataclass(frozen=True)
+class Explanation:
+    exact: Verdict
+    max_score: float
+    ceiling: float  # no model scores higher
+    conflicts: tuple[Conflict, ...] = ()
+    drop: tuple[str, ...] = ()  # the cheapest rows found whose removal ends every known contradiction
+    claims: tuple[str, ...] = ()  # sentences that say what was proved, and what was only tried
+    details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the engines of one kind of study hand back, before it is scored again."""
+
+    models: Sequence[Model]  # best first; empty if `--method exact` has none
+    exact: Verdict
+    method: str  # the one that found the best model
+    ceiling: float | None = None
+    conflicts: tuple[Conflict, ...] = ()
+    claims: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
+
+
+@dataclass(frozen=True)
+class Changes:
+    """From the draft to the result."""
+
+    rules: Mapping[str, tuple[str, str]]  # node: old and new formula
+    edges_added: tuple[Edge, ...]
+    edges_removed: tuple[Edge, ...]
+    rows_gained: tuple[str, ...]
+    rows_lost: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of `infer`. `model` and `after` are None only if ``method="exact"`` found no model."""
+
+    model: Model | None = field(repr=False)
+    exact: Verdict
+    method: str
+    max_score: float
+    after: Score | None = field(repr=False)
+    before: Score | None = field(repr=False)  # the draft's
+    changes: Changes | None = field(repr=False)
+    ceiling: float | None
+    conflicts: tuple[Conflict, ...] = field(repr=False)
+    claims: tuple[str, ...]
+    evaluations: int
+    seed: int
+    seconds: float
+    interrupted: bool = False
+    models: Sequence[Model] = field(default=(), repr=False)  # all that were asked for, `model` first
+    history: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # (seconds, best score)
+    details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def score(self) -> float | None:
+        return self.after.score if self.after else None
+
+    @property
+    def fits(self) -> bool:
+        return bool(self.after and self.after.fits)
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    count: int
+    complete: bool  # False: there may be more
+    models: Iterable[Model] = field(default=(), repr=False)  # empty if they were only counted
+    claims: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values

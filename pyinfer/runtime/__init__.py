@@ -1,0 +1,1 @@
+"""Errors, budgets, progress, checkpoints and executors: what every layer may use."""

@@ -1,0 +1,214 @@
+"""One run's seed, budget, workers, progress and checkpoints, and the loop that every search uses."""
+
+import dataclasses
+import math
+import signal
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, TypeVar
+
+import numpy as np
+
+from pyinfer.runtime.checkpoint import Arrays, Checkpoint
+from pyinfer.runtime.errors import InputError, did_you_mean
+from pyinfer.runtime.executors import available_cores, open_executor
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+T = TypeVar("T")
+Settings = TypeVar("Settings", bound="DataclassInstance")
+
+CHECKPOINT_SECONDS = 2.0
+CLOSING_SHARE = 0.04  # of --time, kept for scoring and writing the result
+
+
+class RunOptions(TypedDict, total=False):
+    """How much to search, and where."""
+
+    seed: int  # default 0
+    effort: float  # multiplies the default amount of work
+    time: float  # seconds for the whole run; overrides `effort`
+    jobs: int  # default: all cores
+    cluster: str  # address of a Dask scheduler
+    progress: bool  # draw progress bars on stderr
+    parameters: Mapping[str, str | float | bool]  # settings of the search method
+
+
+class Stop:
+    """Tells a task to return early. On a remote worker only the deadline arrives."""
+
+    def __init__(self, deadline: float = math.inf, flag: threading.Event | None = None) -> None:
+        self.deadline = deadline
+        self.flag = flag or threading.Event()
+
+    def __bool__(self) -> bool:
+        return self.flag.is_set() or time.time() >= self.deadline
+
+    def __reduce__(self) -> tuple[type["Stop"], tuple[float]]:
+        return Stop, (self.deadline,)
+
+
+class Round(NamedTuple):
+    """What one round of a search hands back."""
+
+    state: Arrays  # all that the next round needs
+    work: float  # in the search's own unit; never derived from a clock
+    evaluations: int  # candidates really scored
+    score: float  # the best so far
+    finished: bool = False
+
+
+class Stage:
+    """A part of a run with a budget: an amount of work or, under ``--time``, a share of the time left."""
+
+    def __init__(self, run: "Run", name: str, work: float, share: float) -> None:
+        self.run, self.name = run, name
+        self.work = math.inf if run.timed else work * run.effort
+        self.began = time.time()
+        self.stop = Stop(self.began + share * (run.stop.deadline - self.began), run.stop.flag)
+        self.spent = 0.0
+        self.round = 0
+        self._resumed_at = 0.0
+
+    @property
+    def fraction(self) -> float:
+        """The part of the budget that is used."""
+        if self.run.timed:
+            return min(1.0, (time.time() - self.began) / max(self.stop.deadline - self.began, 1e-9))
+        return min(1.0, self.spent / self.work)
+
+    @property
+    def remaining(self) -> float:
+        """The work left. Under ``--time`` it is estimated from the pace so far, and is infinite at first."""
+        if not self.run.timed:
+            return max(0.0, self.work - self.spent)
+        done, used = self.spent - self._resumed_at, self.fraction
+        return done * (1 - used) / used if done and used else math.inf
+
+    def rng(self) -> np.random.Generator:
+        """Random numbers that depend only on the seed, the stage and the round."""
+        return np.random.default_rng([self.run.seed, zlib.crc32(self.name.encode()), self.round])
+
+    def search(self, state: Arrays, advance: Callable[[Arrays, "Stage"], Round]) -> Arrays:
+        """Advance `state` round by round until the search finishes, the budget is spent or the user interrupts.
+
+        A round must depend only on its state and `rng`, never on the number of workers; then a resumed
+        run repeats an undisturbed one. Its tasks should look at `stop` about ten times a second.
+        """
+        from tqdm import tqdm
+
+        run, evaluations, finished, best = self.run, 0, False, -math.inf
+        if saved := run.checkpoint and run.checkpoint.get(self.name):
+            self.spent, self.round, evaluations, finished = saved.pop("ledger").tolist()
+            state, self.round, evaluations, self._resumed_at = saved, int(self.round), int(evaluations), self.spent
+        layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+        with tqdm(desc=self.name, total=1.0, bar_format=layout, leave=False, disable=not run.progress) as bar:
+            while not finished and self.fraction < 1 and not self.stop:
+                state, work, scored, score, finished = advance(state, self)
+                self.spent, self.round, evaluations = self.spent + work, self.round + 1, evaluations + scored
+                if score > best:
+                    best = score
+                    run.history.append((round(run.elapsed, 3), float(score)))
+                    bar.set_postfix_str(f"best {score:.6g}", refresh=False)
+                bar.update(self.fraction - bar.n)
+                # A round that was cut short may improve the result, but a resumed run must play it again.
+                if not self.stop:
+                    run.remember(
+                        self.name, state | {"ledger": np.array([self.spent, self.round, evaluations, finished])}
+                    )
+        run.evaluations += evaluations
+        return state
+
+
+class Run:
+    """Entered once around a job. While it is open, Ctrl-C and SIGTERM ask the job to stop."""
+
+    def __init__(
+        self, options: RunOptions | None = None, checkpoint: Checkpoint | None = None, began: float = 0
+    ) -> None:
+        options = options or {}
+        self.seed, self.effort = options.get("seed", 0), options.get("effort", 1.0)
+        self.jobs, seconds = options.get("jobs", available_cores()), options.get("time", math.inf)
+        for name, value in (("effort", self.effort), ("time", seconds), ("jobs", self.jobs), ("seed", self.seed + 1)):
+            if not value > 0 or (name == "effort" and math.isinf(value)):
+                raise InputError(f"--{name} must be a positive number, got {options.get(name)}")
+        self.began = began or time.time()
+        self.timed = math.isfinite(seconds)
+        self.stop = Stop(self.began + seconds * (1 - CLOSING_SHARE))
+        self.progress = options.get("progress", False)
+        self.checkpoint = checkpoint
+        self.evaluations = 0
+        self.history: list[tuple[float, float]] = []  # (seconds, best score)
+        self._options = options
+        self._saved_at = time.time()
+        self._executor: Executor | None = None
+        self._exit = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            if self.jobs > 1 or "cluster" in self._options:
+                self._executor = stack.enter_context(open_executor(self.jobs, self._options.get("cluster")))
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    stack.callback(signal.signal, number, signal.signal(number, self._interrupt) or signal.SIG_DFL)
+            self._exit = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._exit.close()
+
+    def _interrupt(self, *_: object) -> None:
+        if self.interrupted:  # asked twice: do not wait for the result
+            raise KeyboardInterrupt
+        self.stop.flag.set()
+
+    @property
+    def interrupted(self) -> bool:
+        return self.stop.flag.is_set()
+
+    @property
+    def elapsed(self) -> float:
+        return time.time() - self.began
+
+    def stage(self, name: str, work: float, share: float = 1.0) -> Stage:
+        """`work` is the budget at effort 1. `name` is shown to the user, and is unique within the run."""
+        return Stage(self, name, work, share)
+
+    def map(self, task: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
+        """Results in order. `task` is a pure module-level function whose arguments pickle.
+
+        Tasks that have not started are dropped when the iterator is.
+        """
+        return self._executor.map(task, *arguments) if self._executor else map(task, *arguments)
+
+    def remember(self, stage: str, state: Arrays) -> None:
+        if self.checkpoint:
+            self.checkpoint.put(stage, state)
+            if time.time() - self._saved_at > CHECKPOINT_SECONDS:
+                self.checkpoint.save()
+                self._saved_at = time.time()
+
+    def settings(self, defaults: Settings) -> Settings:
+        """A method's dataclass of settings, with the user's ``--param NAME=VALUE`` applied."""
+        known = dataclasses.asdict(defaults)
+        changes = {}
+        for given, value in self._options.get("parameters", {}).items():
+            name = given.replace("-", "_")
+            if name not in known:
+                raise InputError(f"unknown parameter {given!r}{did_you_mean(name, known)}; use {', '.join(known)}")
+            changes[name] = _convert(given, value, type(known[name]))
+        return dataclasses.replace(defaults, **changes)
+
+
+def _convert(name: str, value: str | float | bool, kind: type) -> Any:
+    switches = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+    try:
+        return switches[str(value).lower()] if kind is bool else kind(value)
+    except (KeyError, ValueError):
+        expected = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
+        raise InputError(f"parameter {name} must be {expected}, got {value!r}") from None
