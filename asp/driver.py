@@ -1,0 +1,69 @@
+"""Runs clingo on our encodings, within a budget."""
+
+from collections.abc import Callable, Iterable, Sequence
+from importlib.resources import files
+from typing import Literal
+
+import clingo
+
+from pyinfer.runtime.run import Stop
+
+Answer = Literal["satisfiable", "unsatisfiable", "undecided"]
+POLL_SECONDS = 0.05
+
+
+def encoding(*names: str) -> str:
+    """The text of files in encodings/, named without ``.lp``."""
+    return "\n".join((files("pyinfer.encodings") / f"{name}.lp").read_text("utf-8") for name in names)
+
+
+def quoted(text: str) -> str:
+    r"""A user's text as an ASP string, whatever it contains.
+
+    >>> print(quoted('a"). b'))
+    "a\"). b"
+    """
+    return str(clingo.String(text.replace("\0", "")))
+
+
+def fact(predicate: str, *arguments: object) -> str:
+    """Arguments are numbers or ASP terms; pass users' text through `quoted`."""
+    return f"{predicate}({','.join(map(str, arguments))})." if arguments else f"{predicate}."
+
+
+def new_control(program: str, facts: Iterable[str] = (), arguments: Sequence[str] = ()) -> clingo.Control:
+    """A solver with the program and facts added, not yet ground."""
+    control = clingo.Control(["--warn=none", *arguments])
+    control.add("base", [], "\n".join(facts))
+    control.add("base", [], program)
+    return control
+
+
+def solve(
+    control: clingo.Control,
+    stop: Stop,
+    on_model: Callable[[clingo.Model], bool | None] | None = None,
+    assumptions: Sequence[int] = (),
+    conflicts: float | None = None,
+    on_core: Callable[[Sequence[int]], None] | None = None,
+) -> clingo.SolveResult:
+    """Solve until done, until `conflicts` are used up (which is repeatable) or until `stop`."""
+    limit = "umax" if conflicts is None or conflicts >= 2**32 - 1 else str(max(1, int(conflicts)))
+    control.configuration.solve.solve_limit = limit  # type: ignore[union-attr]
+    with control.solve(assumptions=list(assumptions), on_model=on_model, async_=True) as handle:
+        while not handle.wait(POLL_SECONDS):
+            if stop:
+                handle.cancel()
+        result = handle.get()
+        if on_core and result.unsatisfiable:
+            on_core(handle.core())
+        return result
+
+
+def answer(result: clingo.SolveResult) -> Answer:
+    return "satisfiable" if result.satisfiable else "unsatisfiable" if result.unsatisfiable else "undecided"
+
+
+def conflicts_spent(control: clingo.Control) -> int:
+    """The conflicts of the last solve call."""
+    return int(control.statistics["solving"]["solvers"]["conflicts"])
