@@ -1,0 +1,51 @@
+"""What all benchmarks share: the published cases, timing and tables."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+DATA = Path(os.environ.get("PYINFER_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+class Process(NamedTuple):
+    fields: dict[str, Any]  # what --json printed
+    code: int
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def run_cli(*arguments: object, cwd: Path | None = None) -> Process:
+    """Run a pyinfer command with --json as a process of its own."""
+    command = [sys.executable, "-m", "pyinfer", *map(str, arguments), "--json"]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        child = subprocess.Popen(command, cwd=cwd, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall, child.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if not (text := output.read()):
+            raise RuntimeError(errors.read().decode())
+    return Process(json.loads(text), child.returncode, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+
+
+def cpu_time(job: Callable[[], T]) -> tuple[T, float]:
+    """A job's result and its CPU seconds, child processes included."""
+    began = time.process_time() + sum(os.times()[2:4])
+    result = job()
+    return result, time.process_time() + sum(os.times()[2:4]) - began
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, printed row by row as results arrive."""
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(f'{c:.5g}' if isinstance(c, float) else str(c) for c in row)} |", flush=True)
