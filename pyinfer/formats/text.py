@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from pyinfer.runtime.errors import InputError, LimitError
 
 MAX_BYTES = 100_000_000
@@ -12,16 +10,33 @@ MAX_BYTES = 100_000_000
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
-            content = b"" if path.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES + 1)
-            if max(len(content), path.stat().st_size) > MAX_BYTES:
-                raise LimitError(f"is larger than the limit of {MAX_BYTES // 10**6} MB", str(path))
-            return content
+            size = path.stat().st_size  # 0 for a pipe
+            content = b"" if size > MAX_BYTES else stream.read((size or MAX_BYTES) + 1)
     except OSError as error:
         raise InputError(f"cannot read ({error.strerror}); check the path", str(path)) from None
+    except ValueError:
+        raise InputError(f"{str(path)!r} is not a file name") from None
+    if max(len(content), size) > MAX_BYTES:
+        raise LimitError(f"is larger than the limit of {MAX_BYTES // 10**6} MB", str(path))
+    return content
 
 
 def read_text(path: Path) -> str:
-    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
-    if text is None:
-        raise InputError("is not a text file; save it as UTF-8", str(path))
-    return str(text)
+    return decode(read_bytes(path), str(path))
+
+
+def decode(content: bytes, source: str) -> str:
+    """UTF-8, UTF-16 or Windows text, without a byte order mark and with every line ended by ``\\n``."""
+    utf_16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    try:
+        text = content.decode("utf-16" if utf_16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError("is not a text file; save it as UTF-8", source)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def excerpt(text: str, most: int = 60) -> str:
+    """Users' text, quoted and short enough for a message."""
+    return repr(text if len(text) <= most else text[:most] + "...")

@@ -1,6 +1,6 @@
 """What a modeller knows before fitting: a graph or draft, and mechanisms."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pyinfer.model.network import Edge, Network
@@ -30,6 +30,22 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
+class _RuleEdges(Collection[Edge]):
+    """The edges of a model, worked out only if asked for: signs cost a BDD per rule."""
+
+    network: Network
+
+    def __iter__(self) -> Iterator[Edge]:
+        return iter(self.network.edges())
+
+    def __len__(self) -> int:
+        return len(self.network.edges())
+
+    def __contains__(self, edge: object) -> bool:
+        return edge in self.network.edges()
+
+
+@dataclass(frozen=True)
 class Prior:
     """All that a network file says: a signed graph, with rules for none, some or all of its nodes.
 
@@ -38,7 +54,7 @@ class Prior:
     """
 
     nodes: tuple[str, ...]
-    edges: tuple[Edge, ...]
+    edges: Collection[Edge]
     rules: Mapping[str, Rule] = field(default_factory=dict)  # as written in the file
     knowledge: Knowledge = field(default_factory=Knowledge)  # mechanisms that the file itself states
     unknown: frozenset[str] = frozenset()
@@ -48,15 +64,19 @@ class Prior:
     @classmethod
     def from_rules(cls, rules: Mapping[str, Rule], source: str = "<network>") -> "Prior":
         network = Network(rules)
-        return cls(network.nodes, tuple(network.edges()), rules, source=source)
+        return cls(network.nodes, _RuleEdges(network), rules, source=source)
 
     def undetermined(self) -> list[str]:
         """The nodes that have no rule and are not inputs."""
+        if isinstance(self.edges, _RuleEdges):
+            return []
         regulated = self.unknown | {target for source, target, sign in self.edges if source != target or sign < 0}
         return [node for node in self.nodes if node in regulated and node not in self.rules]
 
     def network(self) -> Network | None:
         """The model that the file holds, if it gives every rule."""
+        if isinstance(self.edges, _RuleEdges):
+            return self.edges.network
         if self.undetermined():
             return None
         return Network({node: self.rules.get(node) or Rule.copy_of(node) for node in self.nodes})

@@ -1,0 +1,109 @@
+"""Rule lists: .bnet (`A, B & !C`) and BooleanNet (`A *= B and not C`)."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from pyinfer.formats.formula import is_name, parse_rule
+from pyinfer.formats.names import plain_name, renaming
+from pyinfer.formats.text import excerpt
+from pyinfer.model.knowledge import Prior
+from pyinfer.model.network import MAX_NODES
+from pyinfer.model.rule import Rule
+from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
+
+_HEADER = re.compile(r'"?targets?"?\s*[,;\t]\s*"?(factors?|functions?|rules?)"?\s*([,;\t]\s*"?probabilit\w*"?)?', re.I)
+_UPDATE = re.compile(r"(?:\d+\s*:)?([^=*]*)\*\s*=(.*)")  # with an optional rank
+_INITIAL = re.compile(r"((?:[^=]+=)+)\s*(true|false|random|0|1)", re.I)
+
+
+def statements(text: str, source: str) -> Iterator[tuple[Location, str]]:
+    """The lines that hold more than a comment."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line := line.partition("#")[0].strip():
+            yield Location(source, number), line
+
+
+class Rules(dict[str, Rule]):
+    """Rules as a file defines them, one by one."""
+
+    def __init__(self) -> None:
+        self.lines: dict[str, Location] = {}
+
+    def claim(self, node: str, where: Location) -> None:
+        if not is_name(node):
+            raise InputError(f"{excerpt(node)} cannot name a node; a name has no spaces, brackets or operators", where)
+        if node in self.lines:
+            lines = f"lines {self.lines[node].line} and {where.line}"
+            raise InputError(f"{node} is defined twice, on {lines}; keep one rule, or join them with |", where)
+        if len(self.lines) >= MAX_NODES:
+            raise LimitError(f"the network has more than {MAX_NODES:,} nodes", where)
+        self.lines[node] = where
+
+    def define(self, node: str, formula: str, where: Location) -> None:
+        self.claim(node, where)
+        self[node] = parse_rule(formula, where)
+
+    def prior(self, source: str) -> Prior:
+        if not self:
+            raise InputError("holds no rules; expected lines such as 'A, B & !C'", source)
+        return Prior.from_rules(dict(self), source)
+
+
+def parse_bnet(text: str, source: str = "<string>") -> Prior:
+    """Read one `target, rule` a line, with or without a header.
+
+    >>> parse_bnet("targets, functions\\nV-ATPase, true\\n8-nitro, not V-ATPase").network()
+    Network({'V-ATPase': '1', '8-nitro': '!V-ATPase'})
+    """
+    rules = Rules()
+    for position, (where, line) in enumerate(statements(text, source)):
+        if not position and (header := _HEADER.fullmatch(line)):
+            if header[2]:
+                raise InputError("probabilistic networks are not supported; give each node one rule", where)
+            continue
+        node, comma, formula = line.partition(",")
+        if not comma:  # as a spreadsheet may save it
+            node, comma, formula = line.partition(";" if ";" in line else "\t")
+        if not comma:
+            raise InputError(f"expected 'target, rule', such as 'A, B & !C', got {excerpt(line)}", where)
+        if "," in formula and re.fullmatch(r"[\d.\s]+", formula.rpartition(",")[2]):
+            raise InputError("a third column of probabilities is not supported; give each node one rule", where)
+        rules.define(node.strip().strip('"'), formula.strip().strip('"'), where)
+    return rules.prior(source)
+
+
+def parse_booleannet(text: str, source: str = "<string>") -> Prior:
+    """Read `A *= rule` lines. A node that has only an initial value keeps it, as BooleanNet has it."""
+    rules = Rules()
+    lines = list(statements(text, source))
+    starred = any(_UPDATE.fullmatch(line) for _, line in lines)
+    initial: dict[str, str] = {}
+    for where, line in lines:
+        if update := _UPDATE.fullmatch(line):
+            rules.define(update[1].strip(), update[2], where)
+        elif not starred and "=" in line:
+            node, _, formula = line.partition("=")
+            rules.define(node.strip(), formula, where)
+        elif (start := _INITIAL.fullmatch(line)) and all(is_name(n.strip()) for n in start[1].split("=")[:-1]):
+            initial |= {node.strip(): start[2].lower() for node in start[1].split("=")[:-1]}
+        else:
+            raise InputError(f"expected 'A *= rule' or 'A = True', got {excerpt(line)}", where)
+    if kept := [node for node in initial if node not in rules]:
+        notice(f"{source}: {listing(kept)} have an initial value but no rule, and keep that value")
+    for node in kept:
+        rules[node] = Rule.copy_of(node) if initial[node] == "random" else parse_rule(initial[node])
+    return rules.prior(source)
+
+
+def format_bnet(network: Mapping[str, Rule]) -> str:
+    renamed = renaming(network, plain_name)  # only a network built by hand has such names
+
+    def spell(name: str) -> str:
+        return renamed.get(name, name)
+
+    return "targets, factors\n" + "".join(f"{spell(node)}, {rule.text(spell)}\n" for node, rule in network.items())
+
+
+def format_booleannet(network: Mapping[str, Rule]) -> str:
+    words = ("False", "True", "not ", " and ", " or ")
+    return "".join(f"{node} *= {rule.text(words=words)}\n" for node, rule in network.items())

@@ -1,0 +1,136 @@
+"""MIDAS, the data format of CellNOpt and caspo: TR: treatments, DA: times and DV: values."""
+
+from pyinfer.formats.names import Names
+from pyinfer.formats.table import MISSING, Row, Table, parse_number
+from pyinfer.formats.text import excerpt
+from pyinfer.model.evidence import Condition, Experiment, Outcome
+from pyinfer.model.options import StudyOptions
+from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
+
+_PLACEHOLDERS = ("NOINHIB", "NO-INHIB", "NOCYTO", "NO-CYTO", "NOLIG", "NO-LIG")
+
+
+def is_header(cells: list[str]) -> bool:
+    kinds = {cell[:3].upper() for cell in cells}
+    return "DV:" in kinds and bool(kinds & {"TR:", "DA:"}) and not any("\tD" in c or ";D" in c for c in cells)
+
+
+class _Columns:
+    """What each column holds, settled against the network and not by position."""
+
+    def __init__(self, header: Row, names: Names) -> None:
+        self.cell_lines: dict[str, int] = {}
+        self.stimuli: dict[int, str] = {}
+        self.inhibitors: dict[int, str] = {}
+        self.readouts: dict[int, str] = {}
+        self.titles = header.cells
+        times, ignored = {}, []
+        for i, title in enumerate(header.cells):
+            kind, name = title[:3].upper(), title[3:].strip()
+            if title and header.cells.index(title) < i:
+                raise InputError(f"there are two columns {excerpt(title)}; keep one", header.where)
+            if kind == "TR:":
+                self._treatment(i, name, names, header.where)
+            elif kind == "DA:":
+                times[name.casefold()] = i
+            elif kind == "DV:":
+                self.readouts[i] = names.node(name, header.where)
+            elif title and kind != "ID:":
+                ignored.append(title)
+        names.check()
+        if ignored:
+            notice(f"{header.where}: columns not used: {listing(ignored)}")
+        self.times: dict[int, int] = {}
+        for i in self.readouts:
+            name = header.cells[i][3:].strip()
+            if (column := times.get(name.casefold(), times.get("all"))) is None:
+                raise InputError(f"DV:{name} has no time; add a column DA:{name} or DA:ALL", header.where)
+            self.times[i] = column
+
+    def _treatment(self, column: int, name: str, names: Names, where: Location) -> None:
+        stem, _, role = name.rpartition(":")
+        if role.lower() == "cellline":
+            self.cell_lines[stem or role] = column
+            return
+        role = role.lower() if role.lower() in ("stimuli", "inhibitors") else ""
+        name = stem if role else name
+        if name.upper() in _PLACEHOLDERS:
+            return
+        target = name[:-1] if name[-1:] in ("i", "I") else name
+        if role == "inhibitors" or (not role and name not in names and target != name):
+            self.inhibitors[column] = names.node(name if name in names else target, where)
+        else:
+            if not role and target != name and target in names:
+                notice(f"{where}: TR:{name} is read as a stimulus; for an inhibitor write TR:{target}:Inhibitors")
+            self.stimuli[column] = names.node(name, where)
+
+    def flag(self, row: Row, column: int) -> int:
+        if (value := parse_number(row.cells[column] or "0", self.titles[column], row.where)) not in (0, 1):
+            raise InputError(f"expected 0 or 1 as {self.titles[column]}, got {row.cells[column]!r}", row.where)
+        return int(value)
+
+    def condition(self, row: Row) -> Condition:
+        clamps = {node: self.flag(row, i) for i, node in self.stimuli.items()}
+        return frozenset((clamps | {node: 0 for i, node in self.inhibitors.items() if self.flag(row, i)}).items())
+
+
+def read_midas(table: Table, names: Names, options: StudyOptions) -> list[Experiment]:
+    """One experiment per value at one time point; its ID is the row's number and the readout."""
+    columns = _Columns(table.header, names)
+    rows = _of_one_cell_line(table, columns, options.get("cell_line"))
+    times = {
+        number: {
+            i: parse_number(row.cells[column], columns.titles[column], row.where)
+            for i, column in columns.times.items()
+            if row.cells[i].lower() not in MISSING
+        }
+        for number, row in rows.items()
+    }
+    points = sorted({time for measured in times.values() for time in measured.values()})
+    if not points:
+        return []
+    if (point := options.get("time_point", points[-1])) not in points:
+        present = listing(f"{time:g}" for time in points)
+        raise InputError(f"nothing was measured at time {point:g}; the times are {present}", table.header.where.source)
+    experiments, unused, used, controls = [], [], 0, 0
+    for number, row in rows.items():
+        measured, condition = times[number], columns.condition(row)
+        for i in (i for i, time in measured.items() if time == point):
+            if not 0 <= (value := parse_number(row.cells[i], columns.titles[i], row.where)) <= 1:
+                raise InputError(f"{columns.titles[i]} is {value:g}; normalise the values to 0..1 first", row.where)
+            node, outcome = columns.readouts[i], Outcome(value, value, f"{value:g}", measured=True)
+            experiments.append(Experiment(f"{number}:{node}", condition, node, outcome, where=row.where))
+        others = sorted(set(measured.values()) - {point})
+        if point in measured.values():
+            used += 1
+        elif others == [0]:
+            controls += 1
+        else:
+            unused.append(f"line {row.where.line}: " + (f"time {others[-1]:g}" if others else "no values"))
+    partly = sum(point in measured.values() and len(set(measured.values())) > 1 for measured in times.values())
+    notice(
+        f"{table.header.where.source}: at time {point:g}, {used} row{'s' * (used != 1)} used"
+        + (f", {len(unused)} not used ({listing(unused, most=4)})" if unused else "")
+        + (f"; {partly} of them also hold values of other times, which are not used" if partly else "")
+        + (f"; {controls} at time 0 taken as the control of all conditions, and not fitted" if controls else "")
+    )
+    return experiments
+
+
+def _of_one_cell_line(table: Table, columns: _Columns, chosen: str | None) -> dict[int, Row]:
+    rows, lines = dict(enumerate(table.rows, 1)), columns.cell_lines
+    if chosen is None:
+        present = [name for name, column in lines.items() if any(columns.flag(row, column) for row in table.rows)]
+        if len(present) > 1:
+            message = f"holds the cell lines {listing(present)}; choose one with --cell-line"
+            raise InputError(message, table.header.where)
+        if not present:
+            return rows
+        chosen = present[0]
+    if chosen not in lines:
+        message = f"has no cell line {chosen!r}{did_you_mean(chosen, lines)}; it has {listing(lines) or 'none'}"
+        raise InputError(message, table.header.where)
+    kept = {number: row for number, row in rows.items() if columns.flag(row, lines[chosen])}
+    if len(kept) < len(rows):
+        notice(f"{table.header.where.source}: {len(rows) - len(kept)} of {len(rows)} rows are not of {chosen}")
+    return kept
