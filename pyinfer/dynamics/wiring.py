@@ -1,0 +1,68 @@
+"""The order in which kernels visit nodes, and the nodes on which they branch."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+Regulators = Mapping[str, Collection[str]]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Nodes in near-topological order. It serves every network whose edges are among `regulators`."""
+
+    nodes: tuple[str, ...]
+    regulators: Regulators
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {node: i for i, node in enumerate(self.nodes)}
+
+    @cached_property
+    def feedback(self) -> list[int]:
+        """The sources of edges that do not point forward: every cycle passes through one."""
+        index = self.index
+        return sorted({index[r] for node in self.nodes for r in self.regulators[node] if index[r] >= index[node]})
+
+
+def wire(regulators: Regulators, observed: Iterable[str] | None = None) -> Wiring:
+    """Order the nodes. With `observed`, leave out those that cannot change a mean of these over trap spaces.
+
+    A node that feeds no loop and no observed node just follows its regulators, and an unconnected
+    part multiplies all counts alike.
+
+    >>> wire({"out": ["B"], "B": ["A"], "A": ["A"], "apart": ["apart"]}, observed=["B"]).nodes
+    ('A', 'B')
+    """
+    # Starting at the most used nodes makes them the ones that cut loops, which keeps that set small.
+    uses = dict.fromkeys(regulators, 0)
+    for sources in regulators.values():
+        for source in sources:
+            uses[source] += 1
+    whole = Wiring(_upstream(regulators, sorted(regulators, key=lambda n: -uses[n] * len(regulators[n]))), regulators)
+    if observed is None:
+        return whole
+    observed = list(observed)
+    feeding = _upstream(regulators, [*observed, *(whole.nodes[i] for i in whole.feedback)])
+    neighbours = {node: list(regulators[node]) for node in feeding}
+    for node in feeding:
+        for source in regulators[node]:
+            neighbours[source].append(node)
+    kept = set(_upstream(neighbours, observed))
+    return Wiring(tuple(node for node in whole.nodes if node in kept), regulators)
+
+
+def _upstream(regulators: Regulators, roots: Iterable[str]) -> tuple[str, ...]:
+    """The roots and all that leads to them, in depth-first postorder: regulators first, except on loops."""
+    order: list[str] = []
+    seen: set[str] = set()
+    stack = [("", iter(roots))]
+    while stack:
+        for source in stack[-1][1]:
+            if source not in seen:
+                seen.add(source)
+                stack.append((source, iter(regulators[source])))
+                break
+        else:
+            order.append(stack.pop()[0])
+    return tuple(order[:-1])

@@ -1,0 +1,194 @@
+"""The hierarchical score of perturbation outcomes, as arrays and kernels.
+
+Searches and the final report use these same kernels. A scoresheet remembers the last model's tallies,
+so the next one costs only the rows whose prediction differs.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyinfer.dynamics.circuit import Circuit, Conditions, build_conditions
+from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lanes, pack, store
+from pyinfer.dynamics.trapspaces import PLANES, Exploration, explore, new_exploration
+from pyinfer.dynamics.wiring import Wiring
+from pyinfer.model.evidence import Condition, Experiment
+from pyinfer.model.study import Study
+from pyinfer.runtime.jit import inline, kernel
+from pyinfer.scoring.hierarchy import strict_subsets
+
+Indices = NDArray[np.uint32]
+Floats = NDArray[np.float64]
+
+
+class Outcomes(NamedTuple):
+    """Experiments, sorted by observed node and then by lane. A rank is a node's rows with one condition."""
+
+    conditions: Conditions
+    observed: NDArray[np.int32]  # (readouts,) the nodes that rows observe
+    readout_lanes: Rows  # (blocks, readouts) the lanes that hold a row
+    row_start: Indices  # (readouts * blocks + 1,) the rows of each readout in each block
+    position: Indices  # (rows,) in the table
+    lane: Indices  # (rows,) within its block
+    rank: Indices  # (rows,)
+    bounds: Floats  # (rows, 4) low, high, 1 if measured, weight
+    rank_start: Indices  # (readouts + 1,)
+    above_start: Indices  # (ranks + 1,)
+    above: Indices  # the ranks above each rank
+
+
+class Scoresheet(NamedTuple):
+    outcomes: Outcomes
+    memory: Exploration
+    tally: Rows  # (blocks, PLANES, 2 * readouts + 1) of the last model
+    planes: NDArray[np.int64]  # (blocks,)
+    changed: Rows  # (1,) scratch
+    stale: NDArray[np.bool_]  # (readouts,) a prediction has changed since the last sum
+    predicted: Floats  # (rows,)
+    agreement: Floats  # (rows,)
+    ranks: Floats  # (ranks, 3) the product of its agreements, their weighted sum, the product of the ranks above
+    sums: Floats  # (readouts, 2) hierarchical and flat
+
+
+def build_outcomes(study: Study, wiring: Wiring, inputs: Collection[str]) -> Outcomes:
+    rows = study.evidence.experiments
+    lanes: dict[Condition, int] = {}
+    lane = [lanes.setdefault(study.clamps(row.condition), len(lanes)) for row in rows]
+    blocks = -(-len(lanes) // LANES)
+    by_node: dict[str, list[int]] = defaultdict(list)
+    for position in sorted(range(len(rows)), key=lane.__getitem__):
+        by_node[rows[position].node].append(position)
+    order = [position for positions in by_node.values() for position in positions]
+    resting = frozenset((study.resting or dict.fromkeys(inputs, 0)).items())
+    rank: list[int] = []
+    above: list[Sequence[int]] = []
+    rank_start = [0]
+    for positions in by_node.values():
+        ranks: dict[Condition, int] = {}
+        rank += [len(above) + ranks.setdefault(rows[p].condition - resting, len(ranks)) for p in positions]
+        subsets = [[]] * len(ranks) if study.evidence.flat else strict_subsets(list(ranks))
+        above += [[rank_start[-1] + other for other in others] for others in subsets]
+        rank_start.append(len(above))
+    readout = np.repeat(np.arange(len(by_node)), [len(positions) for positions in by_node.values()]).astype(np.int64)
+    block, within = np.divmod(np.array(lane, np.int64)[order], LANES)
+    holds = np.zeros((blocks, len(by_node), LANES), np.bool_)
+    holds[block, readout, within] = True
+    return Outcomes(
+        build_conditions(list(lanes), wiring),
+        np.array([wiring.index[node] for node in by_node], np.int32),
+        pack(holds),
+        np.searchsorted(readout * blocks + block, np.arange(len(by_node) * blocks + 1)).astype(np.uint32),
+        np.array(order, np.uint32),
+        within.astype(np.uint32),
+        np.array(rank, np.uint32),
+        np.array([_bounds(rows[position]) for position in order], np.float64).reshape(-1, 4),
+        np.array(rank_start, np.uint32),
+        np.cumsum([0, *map(len, above)], dtype=np.uint32),
+        np.array([other for others in above for other in others], np.uint32),
+    )
+
+
+def _bounds(row: Experiment) -> tuple[float, ...]:
+    return row.outcome.low, row.outcome.high, row.outcome.measured, row.weight
+
+
+def new_scoresheet(outcomes: Outcomes, wiring: Wiring) -> Scoresheet:
+    blocks, readouts, rows = len(outcomes.conditions.used), len(outcomes.observed), len(outcomes.lane)
+    return Scoresheet(
+        outcomes,
+        new_exploration(wiring, outcomes.observed.tolist()),
+        new_rows(blocks, PLANES, 2 * readouts + 1),
+        np.zeros(blocks, np.int64),
+        new_rows(1),
+        np.ones(readouts, np.bool_),
+        np.zeros(rows),
+        np.zeros(rows),
+        np.zeros((len(outcomes.above_start) - 1, 3)),
+        np.zeros((readouts, 2)),
+    )
+
+
+@inline
+def agreement(predicted: float, low: float, high: float, measured: float) -> float:
+    if low <= predicted <= high:
+        return 1.0
+    if measured:
+        return 1 - max(low - predicted, predicted - high) ** 2
+    return predicted / low if predicted < low else (1 - predicted) / (1 - high)
+
+
+@inline
+def _refresh(sheet: Scoresheet, block: int, counter: int, planes: int) -> None:
+    """Copy a counter from the new tally to the remembered one, and add the lanes that differ to `changed`."""
+    new, width = sheet.memory.tally, sheet.tally.shape[2]
+    changed = load(sheet.changed, 0)
+    for plane in range(planes):
+        value = load(new, plane * width + counter) if plane < sheet.memory.sizes[1] else no_lanes()
+        changed |= value ^ load(sheet.tally, (block * PLANES + plane) * width + counter)
+        store(sheet.tally, (block * PLANES + plane) * width + counter, value)
+    store(sheet.changed, 0, changed)
+
+
+@kernel
+def predict_block(sheet: Scoresheet, circuit: Circuit, block: int, budget: int) -> int:
+    """Bring one block's predictions up to date and return the work. They are wrong in unfinished lanes."""
+    outcomes, tally, readouts = sheet.outcomes, sheet.memory.tally, len(sheet.stale)
+    work = explore(circuit, outcomes.conditions, block, sheet.memory, budget)
+    planes = max(sheet.planes[block], sheet.memory.sizes[1])
+    sheet.planes[block] = sheet.memory.sizes[1]
+    store(sheet.changed, 0, no_lanes())
+    _refresh(sheet, block, 2 * readouts, planes)
+    recounted = load(sheet.changed, 0)
+    for readout in range(readouts):
+        store(sheet.changed, 0, recounted)
+        _refresh(sheet, block, 2 * readout, planes)
+        _refresh(sheet, block, 2 * readout + 1, planes)
+        if not any_lane(load(sheet.changed, 0) & load(outcomes.readout_lanes, block * readouts + readout)):
+            continue
+        group = readout * len(sheet.planes) + block
+        for row in range(outcomes.row_start[group], outcomes.row_start[group + 1]):
+            word, bit = outcomes.lane[row] >> np.uint32(6), np.uint64(outcomes.lane[row] & 63)
+            if np.int64(sheet.changed[0, word] >> bit) & 1:
+                spaces, lead = 0, 0
+                for plane in range(sheet.memory.sizes[1]):
+                    spaces += (np.int64(tally[plane, 2 * readouts, word] >> bit) & 1) << plane
+                    lead += (np.int64(tally[plane, 2 * readout, word] >> bit) & 1) << plane
+                    lead -= (np.int64(tally[plane, 2 * readout + 1, word] >> bit) & 1) << plane
+                predicted = (spaces + lead) / (2 * max(spaces, 1))
+                sheet.stale[readout] |= predicted != sheet.predicted[row]
+                sheet.predicted[row] = predicted
+                work += 1
+    return work + readouts
+
+
+@kernel
+def add_up(sheet: Scoresheet) -> tuple[float, float]:
+    """The hierarchical and the flat score of the predictions on the sheet."""
+    outcomes, ranks, bounds, blocks = sheet.outcomes, sheet.ranks, sheet.outcomes.bounds, len(sheet.planes)
+    score, flat = 0.0, 0.0
+    for readout in range(len(sheet.stale)):
+        if sheet.stale[readout]:
+            sheet.stale[readout] = False
+            first, last = outcomes.rank_start[readout], outcomes.rank_start[readout + 1]
+            for rank in range(first, last):
+                ranks[rank, 0], ranks[rank, 1] = 1.0, 0.0
+            for row in range(outcomes.row_start[readout * blocks], outcomes.row_start[(readout + 1) * blocks]):
+                agreed = agreement(sheet.predicted[row], bounds[row, 0], bounds[row, 1], bounds[row, 2])
+                sheet.agreement[row] = agreed
+                ranks[outcomes.rank[row], 0] *= agreed
+                ranks[outcomes.rank[row], 1] += agreed * bounds[row, 3]
+            own, own_flat = 0.0, 0.0
+            for rank in range(first, last):
+                support = 1.0
+                for i in range(outcomes.above_start[rank], outcomes.above_start[rank + np.uint32(1)]):
+                    support *= ranks[outcomes.above[i], 0]
+                ranks[rank, 2] = support
+                own += support * ranks[rank, 1]
+                own_flat += ranks[rank, 1]
+            sheet.sums[readout, 0], sheet.sums[readout, 1] = own, own_flat
+        score += sheet.sums[readout, 0]
+        flat += sheet.sums[readout, 1]
+    return score, flat
