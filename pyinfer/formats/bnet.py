@@ -13,7 +13,7 @@ from pyinfer.runtime.errors import InputError, LimitError, Location, listing, no
 
 _HEADER = re.compile(r'"?targets?"?\s*[,;\t]\s*"?(factors?|functions?|rules?)"?\s*([,;\t]\s*"?probabilit\w*"?)?', re.I)
 _UPDATE = re.compile(r"(?:\d+\s*:)?([^=*]*)\*\s*=(.*)")  # with an optional rank
-_INITIAL = re.compile(r"((?:[^=]+=)+)\s*(true|false|random|0|1)", re.I)
+_INITIAL = re.compile(r"(.*=)\s*(true|false|random|0|1)", re.I)
 
 
 def statements(text: str, source: str) -> Iterator[tuple[Location, str]]:
@@ -73,11 +73,11 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
 
 
 def parse_booleannet(text: str, source: str = "<string>") -> Prior:
-    """Read `A *= rule` lines. A node that has only an initial value keeps it, as BooleanNet has it."""
+    """Read `A *= rule` lines. Initial values are no part of the model, so a node that has only one is an input."""
     rules = Rules()
     lines = list(statements(text, source))
     starred = any(_UPDATE.fullmatch(line) for _, line in lines)
-    initial: dict[str, str] = {}
+    initial: set[str] = set()
     for where, line in lines:
         if update := _UPDATE.fullmatch(line):
             rules.define(update[1].strip(), update[2], where)
@@ -85,14 +85,13 @@ def parse_booleannet(text: str, source: str = "<string>") -> Prior:
             node, _, formula = line.partition("=")
             rules.define(node.strip(), formula, where)
         elif (start := _INITIAL.fullmatch(line)) and all(is_name(n.strip()) for n in start[1].split("=")[:-1]):
-            initial |= {node.strip(): start[2].lower() for node in start[1].split("=")[:-1]}
+            initial |= {node.strip() for node in start[1].split("=")[:-1]}
         else:
             raise InputError(f"expected 'A *= rule' or 'A = True', got {excerpt(line)}", where)
-    if kept := [node for node in initial if node not in rules]:
-        notice(f"{source}: {listing(kept)} have an initial value but no rule, and keep that value")
-    for node in kept:
-        rules[node] = Rule.copy_of(node) if initial[node] == "random" else parse_rule(initial[node])
-    return rules.prior(source)
+    prior = rules.prior(source)
+    if unused := sorted(initial.difference(prior.nodes)):
+        notice(f"{source}: left out {listing(unused)}, which only the initial state names")
+    return prior
 
 
 def format_bnet(network: Mapping[str, Rule]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pyinfer.formats.bnet import statements
-from pyinfer.formats.table import find_table, fold
+from pyinfer.formats.table import find_table, fold, format_tsv
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.knowledge import Knowledge, Prior
@@ -143,3 +143,12 @@ def format_sif(prior: Prior) -> str:
                 lines.append(f"and{gate_count}\t1\t{target}")
     linked = {node for edge in prior.edges for node in edge[:2]}
     return "".join(f"{line}\n" for line in [*lines, *(node for node in prior.nodes if node not in linked)])
+
+
+def format_edge_list(prior: Prior) -> str:
+    """An input that regulates nothing gets its self-activation, so that the list names it."""
+    edges = list(prior.edges)
+    linked = {node for edge in edges for node in edge[:2]}
+    edges += [Edge(node, node, 1) for node in prior.nodes if node not in linked]
+    rows = [(source, sign, target) for source, target, sign in edges]
+    return format_tsv(("source", "sign", "target"), rows).replace("\t", ",")  # no name holds either

@@ -54,8 +54,7 @@ def network_of(prior: Prior) -> Network:
 
 def tell_undefined(prior: Prior) -> None:
     """A name without a rule may be a misspelling."""
-    defined = {*prior.rules, *prior.undetermined()}
-    if prior.rules and (inputs := [node for node in prior.nodes if node not in defined]):
+    if prior.rules and (inputs := prior.ruleless_inputs()):
         notice(f"{prior.source}: no rule for {listing(inputs)}; read as inputs, which keep their value")
 
 

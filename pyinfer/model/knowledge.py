@@ -73,6 +73,11 @@ class Prior:
         regulated = self.unknown | {target for source, target, sign in self.edges if source != target or sign < 0}
         return [node for node in self.nodes if node in regulated and node not in self.rules]
 
+    def ruleless_inputs(self) -> list[str]:
+        """The inputs for which the file gives no rule, not even `x, x`."""
+        others = {*self.rules, *self.undetermined()}
+        return [node for node in self.nodes if node not in others]
+
     def network(self) -> Network | None:
         """The model that the file holds, if it gives every rule."""
         if isinstance(self.edges, _RuleEdges):

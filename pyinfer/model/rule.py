@@ -89,6 +89,11 @@ class Rule:
         primes = self.primes()
         return self if primes is None else Rule.from_terms(primes)
 
+    def without_idle(self) -> "Rule":
+        """The same function, written without the names that have no effect."""
+        idle = {name: Rule.always(0) for name in self.names if name not in self.signs}
+        return self.substitute(idle).simplified() if idle else self
+
     def postfix(self) -> list[str | int]:
         return [self.names[code] if code >= 0 else code for code in self.program]
 
