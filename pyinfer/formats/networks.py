@@ -1,6 +1,7 @@
 """Reads any Boolean model or signed graph, whatever its format."""
 
 import re
+from collections.abc import Container
 from os import PathLike
 from pathlib import Path
 
@@ -52,9 +53,9 @@ def network_of(prior: Prior) -> Network:
     return network
 
 
-def tell_undefined(prior: Prior) -> None:
+def tell_undefined(prior: Prior, clamped: Container[str] = ()) -> None:
     """A name without a rule may be a misspelling."""
-    if prior.rules and (inputs := prior.ruleless_inputs()):
+    if prior.rules and (inputs := [node for node in prior.ruleless_inputs() if node not in clamped]):
         notice(f"{prior.source}: no rule for {listing(inputs)}; read as inputs, which keep their value")
 
 

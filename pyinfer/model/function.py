@@ -37,6 +37,10 @@ def _operands() -> list[BDDFunction]:
     return [*map(manager.var, manager.add_vars(MAX_REGULATORS)), manager.true(), manager.false()]
 
 
+def variable_bdd(variable: int) -> BDDFunction:
+    return _operands()[variable]
+
+
 def _too_large() -> LimitError:
     return LimitError(f"the rule needs a decision diagram of over {MAX_DIAGRAM:,} nodes; split it over helper nodes")
 

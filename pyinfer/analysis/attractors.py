@@ -1,0 +1,90 @@
+"""The attractors of a model under clamps."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from pyinfer.formats.conditions import LEVELS, parse_condition
+from pyinfer.formats.names import Names
+from pyinfer.formats.networks import network_of, read_prior, tell_undefined
+from pyinfer.kinds.attractors import Attractor, AttractorKind, count_attractors, iter_attractors
+from pyinfer.model.knowledge import Prior
+from pyinfer.model.network import Network
+from pyinfer.model.options import Source
+from pyinfer.runtime.errors import InputError, notice
+
+
+@dataclass(frozen=True)
+class Attractors:
+    """Iterate to get them as they are found, or ask for their `count`, which does not list them.
+
+    Each is a string over 0, 1 and * (free) in the order of `nodes`; a synchronous cycle is a tuple of states.
+    """
+
+    network: Network
+    clamps: Mapping[str, int]
+    kind: AttractorKind = "trap"
+    effort: float = 1.0
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.network.nodes
+
+    @cached_property
+    def count(self) -> int:
+        """Exact; LimitError if it takes more than some seconds, times `effort`."""
+        return count_attractors(self.network, self.clamps, self.kind, self.effort)
+
+    def __iter__(self) -> Iterator[Attractor]:
+        return iter_attractors(self.network, self.clamps, self.kind)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} attractors of {len(self.nodes)} nodes; iterate, or see .count>"
+
+
+def attractors(
+    model: Source,
+    clamps: Mapping[str, int] | str | None = None,
+    *,
+    inputs: int | None = None,
+    kind: AttractorKind = "trap",
+    effort: float = 1.0,
+) -> Attractors:
+    """The minimal trap spaces, fixed points (`kind="fixed"`) or synchronous cycles (`"sync"`) of a model.
+
+    `inputs` clamps the nodes that have no rule in the file, unless `clamps` sets them.
+
+    >>> found = attractors({"A": "A", "B": "A & !B"})
+    >>> found.nodes, sorted(found), found.count
+    (('A', 'B'), ['00', '1*'], 2)
+    >>> list(attractors({"A": "A", "B": "A & !B"}, "A OE", kind="sync"))
+    [('10', '11')]
+    """
+    if kind not in get_args(AttractorKind):
+        raise InputError(f"kind must be one of {', '.join(get_args(AttractorKind))}, got {kind!r}")
+    if inputs not in (None, 0, 1):
+        raise InputError(f"inputs must be 0 or 1, got {inputs!r}")
+    if not effort > 0:
+        raise InputError(f"--effort must be a positive number, got {effort}")
+    prior = read_prior(model)
+    network, given = network_of(prior), _read_clamps(clamps, prior) if clamps else {}
+    if inputs is None:
+        tell_undefined(prior, given)
+    elif ruleless := prior.ruleless_inputs():
+        given = dict.fromkeys(ruleless, int(inputs)) | given
+    elif any(node not in given for node in network.inputs):
+        notice(f"{prior.source}: --inputs has no effect, since every node has a rule; clamp `x, x` nodes with --set")
+    return Attractors(network, given, kind, effort)
+
+
+def _read_clamps(clamps: Mapping[str, int] | str, prior: Prior) -> dict[str, int]:
+    names = Names(prior)
+    if isinstance(clamps, str):
+        given = dict(parse_condition([clamps], names, "--set"))
+    else:
+        if odd := [name for name, value in clamps.items() if str(value).lower() not in LEVELS]:
+            raise InputError(f"expected 0 or 1 for {odd[0]}, got {clamps[odd[0]]!r}")
+        given = {names.node(str(name), None): LEVELS[str(value).lower()] for name, value in clamps.items()}
+    names.check()
+    return given
