@@ -50,7 +50,7 @@ class Scoresheet(NamedTuple):
     predicted: Floats  # (rows,)
     agreement: Floats  # (rows,)
     ranks: Floats  # (ranks, 3) the product of its agreements, their weighted sum, the product of the ranks above
-    sums: Floats  # (readouts, 2) hierarchical and flat
+    sums: Floats  # (readouts, 3) the hierarchical score, the flat score, the rows not met
 
 
 def build_outcomes(study: Study, wiring: Wiring, inputs: Collection[str]) -> Outcomes:
@@ -107,7 +107,7 @@ def new_scoresheet(outcomes: Outcomes, wiring: Wiring) -> Scoresheet:
         np.zeros(rows),
         np.zeros(rows),
         np.zeros((len(outcomes.above_start) - 1, 3)),
-        np.zeros((readouts, 2)),
+        np.zeros((readouts, 3)),
     )
 
 
@@ -173,11 +173,13 @@ def add_up(sheet: Scoresheet) -> tuple[float, float]:
         if sheet.stale[readout]:
             sheet.stale[readout] = False
             first, last = outcomes.rank_start[readout], outcomes.rank_start[readout + 1]
+            unmet = 0
             for rank in range(first, last):
                 ranks[rank, 0], ranks[rank, 1] = 1.0, 0.0
             for row in range(outcomes.row_start[readout * blocks], outcomes.row_start[(readout + 1) * blocks]):
                 agreed = agreement(sheet.predicted[row], bounds[row, 0], bounds[row, 1], bounds[row, 2])
                 sheet.agreement[row] = agreed
+                unmet += agreed < 1
                 ranks[outcomes.rank[row], 0] *= agreed
                 ranks[outcomes.rank[row], 1] += agreed * bounds[row, 3]
             own, own_flat = 0.0, 0.0
@@ -188,7 +190,7 @@ def add_up(sheet: Scoresheet) -> tuple[float, float]:
                 ranks[rank, 2] = support
                 own += support * ranks[rank, 1]
                 own_flat += ranks[rank, 1]
-            sheet.sums[readout, 0], sheet.sums[readout, 1] = own, own_flat
+            sheet.sums[readout, 0], sheet.sums[readout, 1], sheet.sums[readout, 2] = own, own_flat, unmet
         score += sheet.sums[readout, 0]
         flat += sheet.sums[readout, 1]
     return score, flat

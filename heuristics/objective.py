@@ -1,0 +1,53 @@
+"""What the genetic search maximises. Each kind of evidence brings its own `Objective`.
+
+Kernels call `appraise` and `suspect` on a worksheet, a named tuple of arrays; `implement` says which
+compiled functions stand behind them for each class of worksheet.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from numba.extending import overload
+
+from pyinfer.dynamics.circuit import Circuit
+from pyinfer.dynamics.wiring import Wiring
+from pyinfer.runtime.jit import UNMANAGED
+from pyinfer.runtime.rng import Rng
+
+TOO_COSTLY = -1e9  # the score of a candidate that could not be scored within the budget
+
+
+class Objective(Protocol):
+    """It must pickle, and never change."""
+
+    @property
+    def wiring(self) -> Wiring:
+        """From `wire(regulators_of(space))`; it numbers the nodes of the circuit."""
+
+    @property
+    def unit(self) -> float:
+        """What a typical row is worth. Temperatures and costs are multiples of it."""
+
+    def worksheet(self) -> tuple[Any, ...]:
+        """Fresh memory for one task."""
+
+
+def appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
+    """The score, a smoother stand-in for it on the same scale, and the work done in rule applications."""
+    raise NotImplementedError
+
+
+def suspect(worksheet: Any, rng: Rng) -> int:
+    """A node on which the last candidate failed, or -1."""
+    raise NotImplementedError
+
+
+def implement(kind: type, appraiser: Callable[..., tuple[float, float, int]], suspecter: Callable[..., int]) -> None:
+    """Both are plain functions, with the very signatures above, that numba can compile."""
+    options = {"jit_options": UNMANAGED | {"no_cfunc_wrapper": True}, "strict": False}
+    for stub, function in ((appraise, appraiser), (suspect, suspecter)):
+        overload(stub, **options)(_chooser(kind, function))
+
+
+def _chooser(kind: type, function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda worksheet, *rest: function if getattr(worksheet, "instance_class", None) is kind else None
