@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from pyinfer.formats.conditions import LEVELS, parse_condition
+from pyinfer.formats.multilevel_models import is_multilevel
 from pyinfer.formats.names import Names
 from pyinfer.formats.networks import network_of, read_prior, tell_undefined
 from pyinfer.kinds.attractors import Attractor, AttractorKind, count_attractors, iter_attractors
@@ -13,6 +14,9 @@ from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, notice
+
+if TYPE_CHECKING:
+    from pyinfer.analysis.multilevel import LevelAttractors
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,13 @@ def attractors(
     clamps: Mapping[str, int] | str | None = None,
     *,
     inputs: int | None = None,
-    kind: AttractorKind = "trap",
+    kind: AttractorKind | None = None,
     effort: float = 1.0,
-) -> Attractors:
+) -> "Attractors | LevelAttractors":
     """The minimal trap spaces, fixed points (`kind="fixed"`) or synchronous cycles (`"sync"`) of a model.
 
-    `inputs` clamps the nodes that have no rule in the file, unless `clamps` sets them.
+    `inputs` clamps the nodes that have no rule in the file, unless `clamps` sets them. A multi-level
+    model has synchronous attractors only, and its clamps are levels.
 
     >>> found = attractors({"A": "A", "B": "A & !B"})
     >>> found.nodes, sorted(found), found.count
@@ -61,12 +66,18 @@ def attractors(
     >>> list(attractors({"A": "A", "B": "A & !B"}, "A OE", kind="sync"))
     [('10', '11')]
     """
-    if kind not in get_args(AttractorKind):
+    if kind not in (None, *get_args(AttractorKind)):
         raise InputError(f"kind must be one of {', '.join(get_args(AttractorKind))}, got {kind!r}")
     if inputs not in (None, 0, 1):
         raise InputError(f"inputs must be 0 or 1, got {inputs!r}")
     if not effort > 0:
         raise InputError(f"--effort must be a positive number, got {effort}")
+    if is_multilevel(model):
+        from pyinfer.analysis import multilevel
+
+        if inputs is not None:
+            raise InputError("--inputs is for Boolean models; give the levels with --set, such as A=2,B=0")
+        return multilevel.attractors(model, _read_levels(clamps) if isinstance(clamps, str) else clamps, kind=kind)
     prior = read_prior(model)
     network, given = network_of(prior), _read_clamps(clamps, prior) if clamps else {}
     if inputs is None:
@@ -75,7 +86,16 @@ def attractors(
         given = dict.fromkeys(ruleless, int(inputs)) | given
     elif any(node not in given for node in network.inputs):
         notice(f"{prior.source}: --inputs has no effect, since every node has a rule; clamp `x, x` nodes with --set")
-    return Attractors(network, given, kind, effort)
+    return Attractors(network, given, kind or "trap", effort)
+
+
+def _read_levels(text: str) -> dict[str, str]:
+    levels: dict[str, str] = {}
+    for piece in filter(str.strip, text.split(",")):
+        name, _, level = map(str.strip, piece.rpartition("="))
+        if not name or levels.setdefault(name, level) != level:
+            raise InputError(f"expected each variable once, as in A=2,B=0, got {piece.strip()!r}", "--set")
+    return levels
 
 
 def _read_clamps(clamps: Mapping[str, int] | str, prior: Prior) -> dict[str, int]:

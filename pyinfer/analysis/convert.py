@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pyinfer.formats.aeon import format_aeon
 from pyinfer.formats.bnet import format_bnet, format_booleannet
-from pyinfer.formats.graphs import format_edge_list, format_sif
+from pyinfer.formats.graphs import format_edge_list, format_sif, sif_name
+from pyinfer.formats.multilevel_models import is_multilevel
 from pyinfer.formats.names import identifier, plain_name, rename, renaming
 from pyinfer.formats.networks import SUFFIXES, network_of, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.model.knowledge import Prior
@@ -26,8 +27,12 @@ def convert(
     With `identifiers`, names get only letters, digits and _ in any format, as most other tools require.
     """
     path = Path(target)
+    if path.suffix.lower() == ".json" or is_multilevel(source):
+        from pyinfer.analysis import multilevel
+
+        return multilevel.convert(source, path, force, identifiers)
     if (kind := TARGETS.get(path.suffix.lower())) is None:
-        raise InputError(f"cannot tell the format from its name; end it in {', '.join(TARGETS)}", str(path))
+        raise InputError(f"cannot tell the format from its name; end it in {', '.join(TARGETS)} or .json", str(path))
     refuse_overwrite(path, force)
     prior = read_prior(source)
     tell_undefined(prior)
@@ -36,7 +41,8 @@ def convert(
         network_of(prior)
     else:
         _tell_losses(prior, kind)
-    forced = renaming(prior.nodes, identifier) if identifiers or kind in ("aeon", "booleannet") else {}
+    spell = identifier if identifiers or kind in ("aeon", "booleannet") else plain_name
+    forced = renaming(prior.nodes, (lambda name: sif_name(spell(name))) if kind in ("sif", "edges") else spell)
     write_text(path, _writer(kind)(rename(prior, forced)))
     if kind == "sbml" and not identifiers:  # names stay, beside these ids
         forced = renaming(prior.nodes, identifier)

@@ -101,12 +101,16 @@ class Factored:
             parts.append(self._parts.setdefault((*own, *own.values()), Part(own)))
         return sorted(parts, key=lambda part: len(part.rules))
 
-    def _solve(self, part: Part) -> Iterator[Part]:
-        """Yields the parts that must be solved first, in place of recursion."""
+    def _next_component(self, part: Part) -> list[int]:
+        """Settling the node with the most targets soon is the likeliest way to split the rest."""
+        self._allowance.spend(2 * len(part.rules))
         regulators = self._reduction.regulators(part.rules)
         targets = targets_of(regulators)
-        # Settling the node with the most targets soon is the likeliest way to split the rest.
-        nodes = source_component(regulators, max(targets, key=lambda node: len(targets[node])))
+        return source_component(regulators, max(targets, key=lambda node: len(targets[node])))
+
+    def _solve(self, part: Part) -> Iterator[Part]:
+        """Yields the parts that must be solved first, in place of recursion."""
+        nodes = self._next_component(part)
         inside = set(nodes)
         downstream = {node: rule for node, rule in part.rules.items() if node not in inside}
         for solution in self._solutions({node: part.rules[node] for node in nodes}):

@@ -7,9 +7,11 @@ The codes are bit sets of the values at which a node may be fixed.
 from collections.abc import Collection, Iterable, Mapping
 
 from oxidd.bdd import BDDFunction
+from oxidd.util import DDMemoryError
 
 from pyinfer.model.function import variable_bdd
 from pyinfer.model.network import Network
+from pyinfer.runtime.errors import LimitError
 
 FREE, OFF, ON, OPEN = 0, 1, 2, 3
 SYMBOLS = b"*01"
@@ -62,11 +64,14 @@ class Reduction:
     def given(self, rule: Residual, variable: int, value: int) -> Residual:
         if (known := rule.after.get(3 * variable + value)) is None:
             x = variable_bdd(variable)
-            if value == FREE:
-                known = self._residual(rule.on.forall(x), rule.off.forall(x))
-            else:
-                literal = x if value == ON else ~x
-                known = self._residual((rule.on & literal).exists(x), (rule.off & literal).exists(x))
+            try:
+                if value == FREE:
+                    known = self._residual(rule.on.forall(x), rule.off.forall(x))
+                else:
+                    literal = x if value == ON else ~x
+                    known = self._residual((rule.on & literal).exists(x), (rule.off & literal).exists(x))
+            except DDMemoryError:
+                raise LimitError("the widest rules outgrow the memory for decision diagrams; split them") from None
             rule.after[3 * variable + value] = known
         return known
 

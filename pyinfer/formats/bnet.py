@@ -56,18 +56,24 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
     Network({'V-ATPase': '1', '8-nitro': '!V-ATPase'})
     """
     rules = Rules()
-    for position, (where, line) in enumerate(statements(text, source)):
-        if not position and (header := _HEADER.fullmatch(line)):
+    headed = False
+    for where, line in statements(text, source):
+        if not (rules or headed) and (header := _HEADER.fullmatch(line.rstrip(",; \t"))):
+            headed = True
             if header[2]:
                 raise InputError("probabilistic networks are not supported; give each node one rule", where)
             continue
+        if not (line := line.rstrip(",; \t")):  # empty cells, quotes and other separators come from spreadsheets
+            continue
         node, comma, formula = line.partition(",")
-        if not comma:  # as a spreadsheet may save it
+        if not comma:
             node, comma, formula = line.partition(";" if ";" in line else "\t")
         if not comma:
             raise InputError(f"expected 'target, rule', such as 'A, B & !C', got {excerpt(line)}", where)
         if "," in formula and re.fullmatch(r"[\d.\s]+", formula.rpartition(",")[2]):
             raise InputError("a third column of probabilities is not supported; give each node one rule", where)
+        if "[" in formula and re.search(r"\w\[-\d+\]", formula):
+            raise InputError("time delays are not supported; give each step of a delay a node of its own", where)
         rules.define(node.strip().strip('"'), formula.strip().strip('"'), where)
     return rules.prior(source)
 

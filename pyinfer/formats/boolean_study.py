@@ -27,6 +27,7 @@ def read(problem: Problem) -> Study:
     names.check()
     tell_undefined(prior)
     tell_odd_regulators(prior)
+    draft: Network | None
     if start is not None:
         space, draft = _space_with_start(prior, knowledge, start, options)
     else:

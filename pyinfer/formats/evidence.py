@@ -43,14 +43,17 @@ def read_evidence(sources: Sequence[Source], names: Names, options: StudyOptions
     """Each table is recognised by its header. Call `names.check` afterwards."""
     tables: list[tuple[str, Sequence[Experiment | SteadyState]]] = []
     flat = options.get("flat", False)
+    # The surest signs first, since a title above the header may name a node too.
+    headers = (_has_titles, partial(_names_nodes, names, 0.5), partial(_names_nodes, names, 0))
     for source in sources:
         name = source_name(source)
-        if not (table := find_table(source, partial(_is_header, names))):
+        if not (table := next(filter(None, (find_table(source, is_header) for is_header in headers)), None)):
             raise InputError(
                 "found no header row. Experiments need the columns 'Perturbation', 'Observed node' and 'Outcome'; "
                 "steady states need a column per node, titled as in the network; MIDAS needs TR:, DA: and DV: columns",
                 name,
             )
+        table = table.uncommented()
         rows: Sequence[Experiment | SteadyState]
         if midas.is_header(table.header.cells):
             rows, flat = midas.read_midas(table, names, options), True
@@ -89,13 +92,15 @@ def _has_outcomes(cells: list[str]) -> bool:
     return all(titles.intersection(EXPERIMENT_COLUMNS[column]) for column in ("observed node", "outcome"))
 
 
-def _is_header(names: Names, cells: list[str]) -> bool:
-    if midas.is_header(cells) or _has_outcomes(cells):
-        return True
+def _has_titles(cells: list[str]) -> bool:
+    return midas.is_header(cells) or _has_outcomes(cells)
+
+
+def _names_nodes(names: Names, share: float, cells: list[str]) -> bool:
     # A data row of an experiment table names a node too, but among values.
     others = [cell for cell in cells if cell and cell not in names]
     valued = any(re.fullmatch(NUMBER, cell) or cell.lower().split("/")[0] in ("on", "off", "some") for cell in others)
-    return len(others) < sum(map(bool, cells)) and not valued
+    return len(others) < (1 - share) * sum(map(bool, cells)) and not valued
 
 
 class _Rows:

@@ -1,13 +1,15 @@
 """Boolean formulas in infix, as all text formats write them."""
 
 import re
+from collections.abc import Iterable
 
 from pyinfer.formats.text import excerpt
-from pyinfer.model.function import AND, FALSE, MAX_REGULATORS, NOT, OR, TRUE
+from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location
 
 MAX_EXPANDED = 2_000_000  # symbols of a formula once XOR and equivalence are written with AND and OR
+_SAFE_WIDTH = 20  # no function of so few regulators has too large a BDD
 
 XOR, IMPLIES, IFF, _OPEN, _CLOSE = -6, -7, -8, -9, -10
 _BINDS = {NOT: 6, XOR: 5, AND: 4, OR: 3, IMPLIES: 2, IFF: 1, _OPEN: 0}
@@ -18,7 +20,7 @@ _TOKENS = {
     **{"0": FALSE, "1": TRUE},
 }
 NOT_IN_NAMES = r"""\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff&|!~^()<>=,;#*?\""""
-_NAME = re.compile(rf"(?![-+])[^{NOT_IN_NAMES}]+")
+_NAME = re.compile(rf"(?![-+@])[^{NOT_IN_NAMES}]+")
 
 
 def is_name(text: str) -> bool:
@@ -33,10 +35,18 @@ def parse_rule(text: str, where: Location | str | None = None) -> Rule:
     Rule('!(B | V-ATPase) & 1')
     """
     index: dict[str, int] = {}
-    program = _postfix(text, index, where)
-    if len(index) > MAX_REGULATORS:
-        raise LimitError(f"the rule has {len(index)} regulators; the limit is {MAX_REGULATORS}", where)
-    return Rule(tuple(index), tuple(program if min(program) >= OR else expand(program, where)))
+    return build_rule(index, _postfix(text, index, where), where)
+
+
+def build_rule(names: Iterable[str], program: list[int], where: Location | str | None) -> Rule:
+    """From a postfix program that may use XOR, IMPLIES and IFF, with any limit that it passes located."""
+    try:
+        rule = Rule(tuple(names), tuple(program if min(program) >= OR else _expand(program)))
+        if len(rule.names) > _SAFE_WIDTH:
+            _ = rule.function
+    except LimitError as error:
+        raise LimitError(str(error), where) from None
+    return rule
 
 
 def _split(text: str) -> list[str]:
@@ -90,7 +100,7 @@ def _found(token: str, text: str) -> str:
     return f"{excerpt(token)} in {excerpt(text.strip())}"
 
 
-def expand(program: list[int], where: Location | str | None) -> list[int]:
+def _expand(program: list[int]) -> list[int]:
     """Write XOR, IMPLIES and IFF with NOT, AND and OR."""
     plain: list[int] = []
     starts: list[int] = []  # where each operand on the stack begins
@@ -106,5 +116,5 @@ def expand(program: list[int], where: Location | str | None) -> list[int]:
             left, right = plain[starts[-1] : middle], plain[middle:]
             plain += [OR, *left, *right, AND, NOT, AND] + [NOT] * (code == IFF)
             if len(plain) > max(MAX_EXPANDED, 4 * len(program)):
-                raise LimitError("the rule chains too many XORs or equivalences; split it over helper nodes", where)
+                raise LimitError("the rule chains too many XORs or equivalences; split it over helper nodes")
     return plain

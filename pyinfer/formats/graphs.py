@@ -39,6 +39,11 @@ class Influence(NamedTuple):
     where: Location | str
 
 
+def sif_name(name: str) -> str:
+    """A name that no reader of graphs takes for an AND node."""
+    return f"_{name}" if _AND_NODE.fullmatch(name) else name
+
+
 def parse_sign(text: str, where: Location | str) -> tuple[int, ...]:
     """The ways in which an edge may act."""
     if signs := SIGNS.get(text.strip().lstrip("'").lower()):
@@ -90,7 +95,7 @@ def read_edge_list(source: Source, name: str) -> Prior | None:
     if "sign" not in columns:
         raise InputError("the edge list has no column 'sign'; add one, with +, - or ? for either", table.header.where)
     influences = []
-    for where, cells in table.rows:
+    for where, cells in table.uncommented().rows:
         influences.append(Influence(*(cells[columns[key]] for key in ("source", "sign", "target")), where))  # type: ignore[call-arg]
         if not (influences[-1].source and influences[-1].target):
             raise InputError("an edge needs both a source and a target", where)

@@ -109,7 +109,7 @@ def _recognise(text: str, name: str) -> str:
     if line.startswith("<"):
         return "sbml"
     if line.startswith("{"):
-        raise InputError("expected a Boolean model or graph (.bnet, .sbml, .aeon, BooleanNet, .sif), got JSON", name)
+        raise InputError("expected a Boolean model or graph, got JSON; `convert` a BMA model to .bnet first", name)
     if re.search(r"^[ \t]*\$|-[>|?]\?", text, re.MULTILINE):
         return "aeon"
     cells = graphs.split_sif(line)

@@ -12,10 +12,10 @@ from xml.parsers import expat
 
 import libsbml
 
-from pyinfer.formats.formula import IMPLIES, XOR, expand
+from pyinfer.formats.formula import IMPLIES, XOR, build_rule
 from pyinfer.formats.graphs import SIGNS
 from pyinfer.formats.names import identifier, plain_name, rename, renaming
-from pyinfer.model.function import AND, FALSE, MAX_REGULATORS, NOT, OR, TRUE
+from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge
 from pyinfer.model.rule import Rule
@@ -116,7 +116,8 @@ def parse_sbml(text: str, source: str = "<string>") -> Prior:
 
 def _prior(qual: Any, source: str) -> Prior:
     if levelled := multivalued_species(qual):
-        raise InputError(f"is multi-valued ({listing(levelled)}: over two levels); a Boolean model is needed", source)
+        message = f"is multi-valued ({listing(levelled)}), but a Boolean model is needed; `convert` it to .bnet first"
+        raise InputError(message, source)
     species: dict[str, int] = {}
     for entry in qual.getListOfQualitativeSpecies():
         if not entry.getId() or entry.getId() in species:
@@ -185,11 +186,9 @@ def _rule(transition: Any, species: Mapping[str, int], source: str) -> Rule | No
             items = _Math(species, thresholds, Location(source, term.getLine())).postfix(term.getMath())
             codes = [index.setdefault(item, len(index)) if isinstance(item, str) else item for item in items]
             program += codes + [OR] * bool(program)
-    if len(index) > MAX_REGULATORS:
-        raise LimitError(f"the rule has {len(index)} regulators; the limit is {MAX_REGULATORS}", where)
     if not program:
         return Rule.always(default.getResultLevel())
-    return Rule(tuple(index), tuple(expand(program + [NOT] * default.getResultLevel(), where)))
+    return build_rule(index, program + [NOT] * default.getResultLevel(), where)
 
 
 class _Math:

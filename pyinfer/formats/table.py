@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pyinfer.formats.text import MAX_BYTES, decode, excerpt, read_bytes
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, LimitError, Location, listing
+from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
 HEADER_SEARCH_ROWS = 30
 MAX_CELLS = 50_000_000
@@ -47,6 +47,15 @@ class Table:
             if matches:
                 found[name] = matches[0]
         return found
+
+    def uncommented(self) -> "Table":
+        """Without the rows that a # in front switches off; if all have one, it is part of their IDs."""
+        kept = [row for row in self.rows if not row.cells[0].startswith("#") or row.cells[0].lower() in MISSING]
+        if len(kept) in (0, len(self.rows)):
+            return self
+        lines = sorted({row.where.line for row in self.rows} - {row.where.line for row in kept})
+        notice(f"{self.header.where.source}: skipped the rows that start with #, on lines {listing(lines)}")
+        return Table(self.header, kept)
 
 
 def source_name(source: Source) -> str:
@@ -82,7 +91,8 @@ def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -
     header = next((row for row in islice(filled, HEADER_SEARCH_ROWS) if is_header(row.cells)), None)
     if header is None:
         return None
-    width, body = len(header.cells), []
+    width = len(header.cells)
+    body: list[Row] = []
     for where, cells in filled:
         if (cells[0].startswith("#") and not any(cells[1:])) or cells == header.cells:
             continue  # a comment, or the header again where two files were joined
@@ -132,7 +142,7 @@ def _sheets(content: bytes, name: str) -> list[list[Row]]:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             for sheet in book.worksheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs write wrong ones
+                sheet.reset_dimensions()  # some programs write wrong ones
                 label, rows = f"{name}[{sheet.title}]" if len(book.worksheets) > 1 else name, []
                 for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
                     if (cells := cells + len(values) + 1) > MAX_CELLS:

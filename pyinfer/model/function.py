@@ -138,6 +138,16 @@ def _primes(node: BDDFunction, limit: int, known: dict[BDDFunction, tuple[Cube, 
     return known[node]
 
 
+_cached_nodes = [0]
+
+
 @lru_cache(maxsize=1 << 14)
 def function_of(program: Program) -> Function:
-    return Function(build_bdd(program))
+    function = Function(build_bdd(program))
+    # This cache keeps its BDDs alive, so it must never come near filling the manager.
+    _cached_nodes[0] += function.bdd.node_count()
+    if _cached_nodes[0] > MAX_BDD_NODES // 4:
+        _cached_nodes[0] = 0
+        function_of.cache_clear()
+        function.bdd.manager.gc()
+    return function

@@ -16,7 +16,8 @@ from pyinfer.cli.output import print_json
 def command(source: Path, target: Path, as_json: bool, **rest: Any) -> None:
     """Write a model in another format.
 
-    The suffix of OUT names it: .bnet, .sbml, .aeon or .booleannet, and .sif or .csv for the graph alone.
+    The suffix of OUT names it: .bnet, .sbml, .aeon, .booleannet or .json (BioModelAnalyzer),
+    and .sif or .csv for the graph alone.
     """
     from pyinfer.analysis.convert import convert
 
