@@ -53,11 +53,6 @@ class Loci(NamedTuple):
     lottery: NDArray[np.int32]  # the nodes that can change, those with more edges more often
 
 
-def regulators_of(space: ModelSpace) -> dict[str, tuple[str, ...]]:
-    """The graph that holds the edges of every model in the space."""
-    return {node: tuple(rules.fixed.signs) if rules.fixed else rules.regulators for node, rules in space.items()}
-
-
 class Codec:
     """Translates between networks and genomes. Nodes outside the wiring keep the first model's rules."""
 

@@ -22,7 +22,7 @@ class Objective(Protocol):
 
     @property
     def wiring(self) -> Wiring:
-        """From `wire(regulators_of(space))`; it numbers the nodes of the circuit."""
+        """From `wire(space.regulators())`; it numbers the nodes of the circuit."""
 
     @property
     def unit(self) -> float:

@@ -132,6 +132,10 @@ class ModelSpace(Mapping[str, RuleSpace]):
     def __len__(self) -> int:
         return len(self._spaces)
 
+    def regulators(self) -> dict[str, tuple[str, ...]]:
+        """The graph that holds the edges of every model."""
+        return {node: tuple(space.fixed.signs) if space.fixed else space.regulators for node, space in self.items()}
+
     def violations(self, network: Network) -> list[str]:
         return [text for node, space in self._spaces.items() for text in space.violations(network[node])]
 

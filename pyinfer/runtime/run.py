@@ -90,6 +90,11 @@ class Stage:
         done, used = self.spent - self._resumed_at, self.fraction
         return done * (1 - used) / used if done and used else math.inf
 
+    @property
+    def allowance(self) -> float:
+        """The work that may still be done; under ``--time`` only the clock limits it."""
+        return self.work - self.spent
+
     def rng(self) -> np.random.Generator:
         """Random numbers that depend only on the seed, the stage and the round."""
         return np.random.default_rng([self.run.seed, zlib.crc32(self.name.encode()), self.round])

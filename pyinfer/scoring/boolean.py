@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from pyinfer.dynamics.circuit import build_circuit
@@ -112,19 +112,40 @@ def score_states(network: Network, study: Study, solver: Solver) -> Iterator[Row
         yield RowScore(*labels, predicted, state.weight, agreement, state.weight * agreement)
 
 
-def _share_expected(network: Network, study: Study, condition: Condition, seen: set[Condition], solver: Solver) -> float:
+def _share_expected(
+    network: Network, study: Study, condition: Condition, seen: set[Condition], solver: Solver
+) -> float:
     """Under `--states only-fixed` and `only`: states seen, over those plus the attractors that match none."""
     if study.states == "fixed":
         return 1.0
     clamps = dict(condition)
-    surplus = solver.count_attractors(network, clamps, "fixed" if study.states == "only-fixed" else study.update)
+    surplus = solver.count_attractors(network, clamps, _exclusive_kind(study))
     if all(len(values) == len(network) for values in seen):
         for state in map(dict, seen):
             surplus -= all(clamps.get(node, rule(state)) == state[node] for node, rule in network.items())
     else:
-        for number, point in enumerate(solver.iter_attractors(network, clamps, "fixed")):
-            if number == MAX_LISTED:
-                raise LimitError(f"over {MAX_LISTED:,} fixed points are too many to match with states that have blanks")
-            whole = set(zip(network.nodes, map(int, point)))
-            surplus -= any(values <= whole for values in seen)
+        points = solver.count_attractors(network, clamps, "fixed")
+        if points > MAX_LISTED:
+            raise LimitError(f"over {MAX_LISTED:,} fixed points are too many to match with states that have blanks")
+        surplus -= points - sum(1 for _ in _unseen(network, study, condition, "fixed", solver))
     return len(seen) / (len(seen) + surplus)
+
+
+def surplus_attractors(network: Network, study: Study, condition: Condition, solver: Solver) -> Iterator[Sequence[str]]:
+    """The attractors that `--states only-fixed` or `only` forbids, each as its cycle of states or its one subspace."""
+    return _unseen(network, study, condition, _exclusive_kind(study), solver)
+
+
+def _exclusive_kind(study: Study) -> AttractorKind:
+    return "fixed" if study.states == "only-fixed" else study.update
+
+
+def _unseen(
+    network: Network, study: Study, condition: Condition, kind: AttractorKind, solver: Solver
+) -> Iterator[Sequence[str]]:
+    seen = [state.values for state in study.evidence.states if state.condition == condition]
+    for attractor in solver.iter_attractors(network, dict(condition), kind):
+        cycle = [attractor] if isinstance(attractor, str) else attractor
+        point = set(zip(network.nodes, map(int, cycle[0]))) if len(cycle) == 1 and "*" not in cycle[0] else None
+        if point is None or not any(values <= point for values in seen):
+            yield cycle
