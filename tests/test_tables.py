@@ -138,7 +138,9 @@ def test_unusual_columns_are_used_refused_or_reported(caplog):
 
 
 def test_steady_states():
-    first, second = study("name,Perturbation,Weight,A,In,Ca2+ / wt,,,1,on,NaN / mutant,A KO,2,,1,0").evidence.states
+    first, second = study(
+        "name,Perturbation,Weight,A,In,Ca2+,Paper / wt,,,1.00,on,NaN,Li / mutant,A KO,2,,1,0"
+    ).evidence.states
     assert (first.id, first.values, first.weight) == ("wt", {("A", 1), ("In", 1)}, 1)
     assert (second.values, second.condition, second.weight) == ({("In", 1), ("Ca2+", 0)}, {("A", 0)}, 2)
     assert read(resolve(MODEL, {"wt": {"A": 1, "In": "ON"}}, {})).evidence.states == (first,)

@@ -17,7 +17,7 @@ from pyinfer.model.options import Source, StudyOptions
 from pyinfer.runtime.errors import InputError, Location, listing, notice
 
 ROW_COLUMNS = {
-    "ID": ("id", "rowid", "experimentid", "no"),
+    "ID": ("id", "rowid", "experimentid"),
     "weight": ("weight", "weights", "score", "maxscore"),
     "note": ("note", "notes", "comment", "comments"),
 }
@@ -32,8 +32,8 @@ CONDITION_TITLES = frozenset(
     for stem in ("source", "input", "signal", "perturbation", "intervention", "condition", "treatment", "mutation")
     for plural in ("", "s")
 ) | {"genotype", "mutant", "clamps", "stimulus", "stimuli"}
-LABEL_TITLES = ("", "name", "state", "steadystate", "sample", "phenotype", "celltype", "observation", "unnamed0")
-BITS = {"0": 0, "0.0": 0, "0,0": 0, "off": 0, "false": 0, "1": 1, "1.0": 1, "1,0": 1, "on": 1, "true": 1}
+LABEL_TITLES = ("", "no", "name", "state", "steadystate", "sample", "phenotype", "celltype", "observation", "unnamed0")
+BITS = {"0": 0, "off": 0, "false": 0, "1": 1, "on": 1, "true": 1}
 _CATEGORIES = {frozenset(label.lower().split("/")): outcome for label, outcome in CATEGORIES.items()}
 _CATEGORIES |= {frozenset(["false"]): CATEGORIES["OFF"], frozenset(["true"]): CATEGORIES["ON"]}
 _RANGE = re.compile(rf"\[?({NUMBER}) ?(?:\.\.|-|\N{{EN DASH}}|to|;|, ) ?({NUMBER})\]?|\[([\d.]+),([\d.]+)\]")
@@ -109,6 +109,10 @@ class _Rows:
     def __init__(self, table: Table, names: Names, columns: dict[str, int], conditions: list[int]) -> None:
         self.table, self.names, self.columns, self.conditions = table, names, columns, conditions
         self._parsed: dict[tuple[str, ...], Condition] = {}
+        if "weight" in columns and (
+            blank := [row.where.line for row in table.rows if not row.cells[columns["weight"]]]
+        ):
+            notice(f"{table.header.where.source}: a blank weight counts as 1, on lines {listing(blank)}")
 
     def cell(self, cells: list[str], column: str) -> str:
         return cells[self.columns[column]] if column in self.columns else ""
@@ -164,18 +168,28 @@ def _refuse_hidden_clamps(table: Table, column: int, names: Names) -> None:
         raise InputError(message, table.header.where)
 
 
+def _bit(text: str) -> int | None:
+    if text not in BITS and re.fullmatch(NUMBER, text):
+        return {0.0: 0, 1.0: 1}.get(float(text.replace(",", ".")))
+    return BITS.get(text.lower())
+
+
 def _states(table: Table, names: Names) -> list[SteadyState]:
     header = table.header
     titles = [fold(title) if title not in names else "?" for title in header.cells]
     columns = {key: i for i, title in enumerate(titles) for key, known in ROW_COLUMNS.items() if title in known}
     rows = _Rows(table, names, columns, [i for i, title in enumerate(titles) if title in CONDITION_TITLES])
     for i in rows.unused():
-        texts = (row.cells[i].lower() for row in table.rows)
-        labels = titles[i] != "?" and not any(text in BITS or text in MISSING for text in texts)
-        if titles[i] in LABEL_TITLES or (labels and not i):
-            if not titles[i] and "ID" in columns:
-                raise InputError(f"column {i + 1} has no title; time series are not supported", header.where)
-            columns["label" if "ID" in columns else "ID"] = i
+        if titles[i] == "?":
+            continue
+        valued = any(_bit(row.cells[i]) is not None for row in table.rows)
+        if "ID" not in columns and (titles[i] in LABEL_TITLES or not (valued or i)):
+            columns["ID"] = i
+        elif titles[i] in ("", "time", "step") and valued:
+            raise InputError(f"column {i + 1} names no node; time series are not supported", header.where)
+        elif not valued:
+            columns[f"unused {i}"] = i
+            notice(f"{header.where}: column {header.cells[i] or i + 1} is not a node, and is not used")
     nodes = {i: names.node(header.cells[i], header.where) for i in rows.unused()}
     names.check()
     if twice := [node for node, count in Counter(nodes.values()).items() if count > 1]:
@@ -184,9 +198,9 @@ def _states(table: Table, names: Names) -> list[SteadyState]:
     for number, (where, cells) in enumerate(table.rows, 1):
         values = {}
         for i, node in nodes.items():
-            if (text := cells[i].lower()) in BITS:
-                values[node] = BITS[text]
-            elif text not in MISSING:
+            if (bit := _bit(cells[i])) is not None:
+                values[node] = bit
+            elif cells[i].lower() not in MISSING:
                 raise InputError(f"expected 0, 1 or a blank for {node}, got {excerpt(cells[i])}", where)
         if not values:
             raise InputError("the state gives no value; fill in a node, or delete the row", where)

@@ -1,7 +1,7 @@
 """MIDAS, the data format of CellNOpt and caspo: TR: treatments, DA: times and DV: values."""
 
 from pyinfer.formats.names import Names
-from pyinfer.formats.table import MISSING, Row, Table, parse_number
+from pyinfer.formats.table import MISSING, Row, Table, fold, parse_number
 from pyinfer.formats.text import excerpt
 from pyinfer.model.evidence import Condition, Experiment, Outcome
 from pyinfer.model.options import StudyOptions
@@ -49,7 +49,7 @@ class _Columns:
 
     def _treatment(self, column: int, name: str, names: Names, where: Location) -> None:
         stem, _, role = name.rpartition(":")
-        if role.lower() == "cellline":
+        if fold(role) == "cellline":
             self.cell_lines[stem or role] = column
             return
         role = role.lower() if role.lower() in ("stimuli", "inhibitors") else ""
