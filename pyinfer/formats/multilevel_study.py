@@ -6,6 +6,7 @@ from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.specification import is_header, read_specification
 from pyinfer.formats.table import find_table, source_name
+from pyinfer.formats.target_syntax import parse_target
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
 from pyinfer.model.specification import MultilevelStudy
@@ -37,7 +38,7 @@ def read(problem: Problem) -> MultilevelStudy:
     network, has_rules = _network(problem.network, options.get("levels"), problem.scoring)
     draft = network if has_rules else None
     if "start" in options:
-        draft = aligned(read_multilevel(options["start"]), network)
+        draft = read_aligned(options["start"], network)
     experiments, notes = read_specification(problem.evidence, network)
     for note in notes:
         notice(note)
@@ -75,15 +76,20 @@ def _network(source: Source, levels: int | None, scoring: bool) -> tuple[Multile
     return replace(network, variables=variables, source=prior.source), bool(boolean)
 
 
-def aligned(model: MultilevelNetwork, network: MultilevelNetwork) -> MultilevelNetwork:
-    """Check that a model has the network's variables and ranges."""
+def read_aligned(source: Source, network: MultilevelNetwork) -> MultilevelNetwork:
+    """A model with the network's variables and ranges, given its order, ids and layout too."""
+    model = read_multilevel(source)
     if strangers := sorted(set(model.nodes) ^ set(network.nodes)):
         raise InputError(
             f"must have the variables of {network.source}; only one has {listing(strangers)}", model.source
         )
     if other := [v.name for v in model.variables if v.range != network.variable(v.name).range]:
         raise InputError(f"must have the ranges of {network.source}; they differ for {listing(other)}", model.source)
-    return model
+    ids = {variable.id: network.variable(variable.name).id for variable in model.variables}
+    targets = {v.name: v.target and parse_target(v.target.text, lambda old: ids[int(old)]) for v in model.variables}
+    links = (link._replace(source=ids[link.source], target=ids[link.target]) for link in model.relationships)
+    variables = (variable._replace(target=targets[variable.name]) for variable in network.variables)
+    return replace(network, variables=tuple(variables), relationships=tuple(links), source=model.source)
 
 
 def _fixed(problem: Problem, network: MultilevelNetwork, draft: MultilevelNetwork | None) -> frozenset[str]:

@@ -146,7 +146,7 @@ class MultilevelNetwork:
             exact = evaluate(self.targets[node].program, values)
         except ZeroDivisionError:
             raise self.division_error(node) from None
-        return np.clip(np.floor(exact + 0.5), owner.low, owner.high).astype(np.int8)
+        return np.asarray(np.clip(np.floor(exact + 0.5), owner.low, owner.high), np.int8)
 
     def effects(self, node: int, most: int = MAX_TABLE) -> set[tuple[int, int]] | None:
         """Each input and sign with which a target function really acts; None if its `table` is too large."""
@@ -155,6 +155,16 @@ class MultilevelNetwork:
         varying = [i for i in self.inputs(node) if self.variables[i].low < self.variables[i].high]
         rises = ((source, np.diff(table, axis=axis)) for axis, source in enumerate(varying))
         return {(source, sign) for source, rise in rises for sign in (1, -1) if (rise * sign > 0).any()}
+
+    def essence(self, node: int) -> tuple[tuple[int, ...], bytes] | str:
+        """What tells target functions apart: the inputs that matter and their table or, if that is large, the text."""
+        if (table := self.table(node, most=1 << 12)) is None:
+            return self.targets[node].text
+        varying = [i for i in self.inputs(node) if self.variables[i].low < self.variables[i].high]
+        table = table.transpose(np.argsort(varying).tolist())
+        matters = [bool(np.diff(table, axis=axis).any()) for axis in range(table.ndim)]
+        core = table[tuple(slice(None) if matter else 0 for matter in matters)]
+        return tuple(i for i, matter in zip(sorted(varying), matters) if matter), core.tobytes()
 
     def division_error(self, node: int) -> InputError:
         name = self.nodes[node]
