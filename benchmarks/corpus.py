@@ -7,6 +7,7 @@ import logging
 import math
 import statistics
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,13 +56,16 @@ def with_mpbn(path: Path, value: int) -> Listings:
     return nodes, _strings(nodes, network.attractors()), _strings(nodes, network.fixedpoints())
 
 
-def with_aeon(path: Path, value: int) -> Listings:
+def with_aeon(path: Path, value: int, reduced: bool = False) -> Listings:
+    """If `reduced`, AEON first removes the constant nodes, and does not list them."""
     import biodivine_aeon as aeon
 
     network = aeon.BooleanNetwork.from_file(str(path))
     for variable in network.implicit_parameters():
         network.set_update_function(variable, "true" if value else "false")
     network = network.infer_valid_graph()
+    if reduced and not (network := network.inline_constants(infer_constants=True, repair_graph=True)).variables():
+        return [], [""], [""]
     context = aeon.SymbolicSpaceContext(network)
     graph = aeon.AsynchronousGraph(network, context)
     spaces, points = aeon.TrapSpaces.minimal_symbolic(context, graph), aeon.FixedPoints.symbolic(graph)
@@ -78,8 +82,9 @@ def _seconds(tool: Callable[[Path, int], Listings], row: Mapping[str, str]) -> t
 
 
 def _peer_seconds(row: Mapping[str, str]) -> float:
-    """The faster peer's time. One that the answer key shows to be far the slower is not run."""
-    keyed = {with_mpbn: row["cpu_mpbn"], with_aeon: row["cpu_aeon"]}
+    """The best time of mpbn, AEON and reduced AEON. What the answer key shows to be far slower is not run."""
+    keyed: dict[Callable[[Path, int], Listings], str] = {with_mpbn: row["cpu_mpbn"], with_aeon: row["cpu_aeon"]}
+    keyed[partial(with_aeon, reduced=True)] = row["cpu_aeon" if row["cpu_aeon_reduced"] == "-" else "cpu_aeon_reduced"]
     known = {tool: float(text) if text[0].isdigit() else math.inf for tool, text in keyed.items()}
     cutoff = min(3 * min(known.values()) + 0.05, 1e9)
     return min((_seconds(tool, row)[1] for tool in known if known[tool] <= cutoff), default=3.0)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyinfer import InputError
+from pyinfer import InputError, infer, score
 from pyinfer.formats.boolean_study import read
 from pyinfer.formats.formula import parse_rule
 from pyinfer.formats.problem import resolve
@@ -262,3 +262,40 @@ def test_bad_input_exits_with_2(cli):
     assert json.loads(cli("score", "m.bnet", "good.tsv", "--json").stdout)["score"] == 1
     refused = cli("score", "m.bnet", "bad.tsv")
     assert (refused.exit_code, refused.stderr.startswith("error: bad.tsv:2: ")) == (2, True)
+
+
+def test_a_saved_table_scores_as_the_clean_one():
+    study(CLEAN, SAVED["semicolons and decimal commas"])
+    clean, saved = (score(MODEL, name) for name in ("t.csv", "t1.csv"))
+    assert saved == clean
+    assert clean.score == pytest.approx(1.5 * (1 - 0.2**2) + 2 * (1 - 0.25**2))  # r3 stands above r1
+
+
+def test_wide_and_non_monotone_rules_are_scored_and_inferred():
+    inputs = [f"x{i}" for i in range(100)]
+    wide = " & ".join(f"({a} | {b})" for a, b in zip(inputs[::2], inputs[1::2]))
+    model = {"T": wide, "X": "x0 ^ T", "Y": "X & x2"} | {name: name for name in inputs}
+    study("Perturbation;Node;Outcome / ;T;ON / x0 KO, x1 KO;T;OFF / x0 KO;X;ON / ;X;OFF / ;Y;ON", model=model)
+    knowledge = {"resting": dict.fromkeys(inputs, 1)}
+    assert score(model, "t.csv", knowledge=knowledge).score == 4
+    result = infer(model, "t.csv", knowledge=knowledge, jobs=1, effort=0.05)
+    assert result.fits
+    assert score(result.model, "t.csv", knowledge=knowledge).score == 5
+    fixed = infer(model, "t.csv", knowledge=knowledge | {"fixed": ["T"]}, jobs=1, effort=0.05)
+    assert (fixed.fits, list(fixed.changes.rules)) == (True, ["Y"])
+
+
+def test_a_score_needs_no_list_of_all_attractors(caplog):
+    model = {f"x{i}": f"x{i}" for i in range(30)} | {"Y": "x1"}
+    Path("t.csv").write_text("Condition,Node,Outcome\nx1=1,Y,ON\n")
+    assert score(model, "t.csv").fits
+    assert "inputs left unset by some rows: x0, x2" in caplog.text
+
+
+@pytest.mark.parametrize("case", ["caspo_toy", "caspo_livertoy", "caspo_liverdream"])
+def test_the_error_of_caspo_is_reached(data, case):
+    from benchmarks.caspo import caspo_error
+
+    folder = data / "peers" / case
+    result = infer(folder / "pkn.sif", folder / "dataset.csv", allow_constants=True, jobs=1, effort=0.02)
+    assert result.after.metrics["mse"] <= caspo_error(folder) + 0.001
