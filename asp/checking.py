@@ -43,13 +43,12 @@ class Checker:
         if not self.rows:
             return []
         self._circuit, unfinished = build_circuit(network, self.wiring), False
-        for self._block in range(len(self.sheet.planes)):
-            self.work += predict_block(self.sheet, self._circuit, self._block, KERNEL_WORK)
+        for block in range(len(self.sheet.planes)):
+            self._explore(block)
             unfinished |= bool(self.sheet.memory.unfinished.any())
         if unfinished:
-            unmet = [
-                p for p, row in enumerate(score_experiments(network, self.study, self.solver)) if row.agreement < 1
-            ]
+            scored = score_experiments(network, self.study, self.solver)
+            unmet = [position for position, row in enumerate(scored) if row.agreement < 1]
         else:
             add_up(self.sheet)
             unmet = sorted(self.sheet.outcomes.position[self.sheet.agreement < 1].tolist())
@@ -59,12 +58,15 @@ class Checker:
                 failed[self.clamps[position]].append(self.rows[position])
         return [Failure(*pair) for pair in failed.items()]
 
+    def _explore(self, block: int) -> None:
+        self._block = block
+        self.work += predict_block(self.sheet, self._circuit, block, KERNEL_WORK)
+
     def trap_spaces(self, condition: Condition) -> Iterator[Subspace]:
         """Minimal trap spaces of the last candidate: all of them, unless there are thousands."""
         block, lane = divmod(self.lane[condition], LANES)
         if block != self._block:
-            self._block = block
-            self.work += predict_block(self.sheet, self._circuit, block, KERNEL_WORK)
+            self._explore(block)
         memory = self.sheet.memory
         bits = (memory.leaves[: memory.sizes[0], :, lane // 64] >> np.uint64(lane % 64) & np.uint64(1)).astype(np.uint8)
         bits = bits[bits[:, -1] == 1]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
 from pyinfer.asp.driver import fact, quoted
@@ -11,7 +11,7 @@ from pyinfer.dynamics.wiring import wire
 from pyinfer.model.evidence import Condition, Experiment, SteadyState
 from pyinfer.model.study import Study
 
-BASE = ("rules", "mechanisms", "show")
+BASE = ("rules", "mechanisms", "selection", "show")
 STEPWISE = ("evaluation", "trap_spaces", "outcomes", "steady_states", "simplicity")
 
 
@@ -102,7 +102,3 @@ class EvidenceFacts:
             self.add_values("visit", number, time, values=state.items())
             self.add("follows", number, time, (time + 1) % len(states))
             self.size += self.view_size // 2
-
-    def active(self) -> Iterator[str]:
-        evidence = self.study.evidence
-        return (fact("active", quoted(row.id)) for rows in (evidence.experiments, evidence.states) for row in rows)

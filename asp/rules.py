@@ -65,6 +65,8 @@ def rule_facts(space: ModelSpace, width: Width, draft: Network | None = None) ->
         yield from (fact("pool", quoted(source), name, int(sign > 0)) for source, sign in sorted(rules.pool))
         if draft and not rules.fixed:
             yield from reference_facts(node, "draft", draft[node])
+        elif draft and draft[node] != rules.fixed:
+            yield fact("departs", name, "draft")
         if rules.choices is not None:
             yield from _option_facts(name, rules.choices)
             continue

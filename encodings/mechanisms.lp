@@ -40,7 +40,7 @@ matched(N,I,J) :- reference_term(N,I,J2), term(N,J), not unlike(N,I,J,J2).
 found(N,I,J2) :- reference_term(N,I,J2), term(N,J), not unlike(N,I,J,J2).
 departs(N,I) :- reference(N,I), term(N,J), not matched(N,I,J).
 departs(N,I) :- reference_term(N,I,J2), not found(N,I,J2).
-:- keep(N), departs(N,given), not waived(keep(N)).
+:- guessed(N), keep(N), departs(N,given), not waived(keep(N)).
 
 % Nested canalising: layer by layer, peel off the regulators that are in every remaining term (they
 % force the rule off) or that are all that is left of one (they force it on). None may be left over.

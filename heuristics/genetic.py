@@ -1,8 +1,10 @@
 """The genetic algorithm: crossover by node, bitstring mutation, local refinement of offspring, and elitism."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ from pyinfer.dynamics.circuit import Circuit
 from pyinfer.heuristics.annealing import TOLERANCE, Climate, anneal, new_chain
 from pyinfer.heuristics.genome import Codec, Genome, Loci
 from pyinfer.heuristics.mutation import new_bench
-from pyinfer.heuristics.objective import Objective
+from pyinfer.heuristics.objective import TOO_COSTLY, Objective
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
 from pyinfer.runtime.checkpoint import Arrays
@@ -20,11 +22,15 @@ from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
 
-SEARCH_WORK = 5e9  # at effort 1, in rule applications
+E = lambda k, d: type(d)(os.environ.get(k, d))
+# Work is counted in rule applications, each some nanoseconds.
+SEARCH_WORK, SIMPLIFYING_WORK = 3e9, 3e8  # at effort 1
 SLICE_WORK = 10_000_000  # between two looks at the clock
 CANDIDATE_WORK = 5_000_000  # a candidate that needs more is discarded
+TASK_WORK = 20_000
+FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = E("FR", 30), 20_000, E("SS", 100)  # in sweeps
+SIMPLIFYING_ROUNDS = 4
 COOLING_STEPS = 12
-FIRST_REFINEMENT = 300  # steps per edge in the first generation
 
 
 @dataclass(frozen=True)
@@ -94,73 +100,92 @@ class GeneticSearch:
         self.codec = Codec(space, first, draft, objective.wiring)
         self.habitat = Habitat(self.codec.loci, self.codec.circuit, objective)
         self.settings, self.run, self.unit = run.settings(Genetics()), run, objective.unit
+        self.could_score = True  # whether `evolve` met a candidate within the limit of work
+        # About the work of trying one change per edge.
+        self.sweep = len(self.codec.loci.lottery) * (10 * len(objective.wiring.nodes) + 200)
 
-    def evolve(
-        self, ceiling: float, share: float = 1.0, work: float = SEARCH_WORK, name: str = "genetic search"
-    ) -> list[Network]:
+    def evolve(self, ceiling: float, share: float = 0.93) -> list[Network]:
         """The last population, best first. The search ends early if it reaches the ceiling."""
-        self._ceiling = ceiling
-        state = self.run.stage(name, work, share).search(self._founders(self.codec.loci.first), self._generation)
+        stage = self.run.stage("genetic search", SEARCH_WORK, share)
+        state = stage.search(_founder(self.codec.loci.first), partial(self._generation, ceiling=ceiling))
+        self.could_score = bool(state["scores"][0] > TOO_COSTLY)
         return [self.codec.decode(genome) for genome in state["genomes"]]
 
-    def _founders(self, genome: Genome) -> Arrays:
-        return {
-            "genomes": genome[None],
-            "scores": np.array([-math.inf]),
-            "burdens": np.zeros(1, np.int64),
-            "work": np.array(0.0),
-        }
+    def simplify(self, model: Network, ceiling: float, share: float = 1.0) -> Network:
+        """A model that scores at least as well, with as few pool edges, changes and literals as a brief search finds."""
+        stage = self.run.stage("simplifying", SIMPLIFYING_WORK, share)
+        state = stage.search(_founder(self.codec.encode(model)), partial(self._simplification, ceiling=ceiling))
+        return self.codec.decode(state["genomes"][0])
 
-    def _climates(self, hot: float, mutation: float) -> list[Climate]:
-        settings, unit = self.settings, self.unit
-        tolerance, literal = TOLERANCE * unit, settings.literal_cost * unit
-        steps = COOLING_STEPS if settings.refine else 1
+    def _cooling(self, hot: float, cold: float, smoothing: float, literal: float, ceiling: float) -> list[Climate]:
+        """Arguments are in rows, but for the ceiling."""
+        unit, tolerance = self.unit, TOLERANCE * self.unit
         return [
             Climate(
-                temperature=unit * hot * (settings.cold / hot) ** done,
-                smoothing=settings.smoothing * (1 - done),
-                pool_cost=literal,
-                change_cost=literal,
-                literal_cost=literal,
-                mutation=mutation * (done == 0),
-                ceiling=self._ceiling + tolerance,
-                target=self._ceiling - tolerance,
+                temperature=unit * hot * (cold / hot) ** done,
+                smoothing=smoothing * (1 - done),
+                pool_cost=unit * literal,
+                change_cost=unit * literal,
+                literal_cost=unit * literal,
+                mutation=0.0,
+                ceiling=ceiling + tolerance,
+                target=ceiling - tolerance,
                 tolerance=tolerance,
             )
-            for done in np.linspace(0, 1, steps).tolist()
+            for done in np.linspace(0, 1, COOLING_STEPS).tolist()
         ]
 
-    def _generation(self, state: Arrays, stage: Stage) -> Round:
+    def _generation(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
         settings, rng, parents = self.settings, stage.rng(), state["genomes"]
-        if stage.round == 0:
-            return self._select(state, stage, [(parents[0], self._climates(1.0, 0.0)[:1])], 0.0)
-        # Easy studies fit after a short refinement, so lengths grow until the budget allows only some more.
-        nodes = len(parents[0])
-        work = max(2 * float(state["work"]), FIRST_REFINEMENT * len(self.codec.loci.lottery) * nodes)
-        left = max(1.0, round(settings.generations * (1 - stage.fraction)))
-        work = min(work, stage.remaining / settings.offspring / left) * settings.refine
+        # Easy studies fit after a short refinement, so lengths grow until the budget allows only so many more.
+        work = max(2 * float(state["work"]), FIRST_REFINEMENT * self.sweep)
+        left = max(1, round(settings.generations * (1 - stage.fraction)))
+        work = min(work, stage.remaining / settings.offspring / left, self.sweep * LONGEST_REFINEMENT)
         litter = []
         for _ in range(settings.offspring):
             one, other = (parents[int(len(parents) * rng.random() ** 2)] for _ in range(2))
             crossed = rng.random() < settings.crossover
             hot = settings.warm if crossed else settings.hot
-            litter.append((cross(one, other, rng) if crossed else one, self._climates(hot, settings.mutation)))
-        return self._select(state, stage, litter, work)
+            climates = self._cooling(hot, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
+            if stage.round == 0:  # only score the first model, so that nothing worse can replace it
+                return self._select(state, stage, [(one, climates[:1])], 0.0)
+            climates[0] = climates[0]._replace(mutation=settings.mutation)
+            litter.append((cross(one, other, rng) if crossed else one, climates if settings.refine else climates[:1]))
+        return self._select(state, stage, litter, work * settings.refine)
+
+    def _simplification(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
+        """Some offspring may lose points on the way to a simpler model; the others never do."""
+        litter = []
+        for worth in (E("W1", 0.15), E("W2", 0.3), E("W3", 0.15), 1e-5):  # of a literal, in rows
+            climates = self._cooling(E("SH", 3.0) * worth, 0.2 * worth, 0.0, worth, ceiling)
+            costs = {"pool_cost": 12 * worth * self.unit, "change_cost": 4 * worth * self.unit}
+            litter.append((state["genomes"][0], [c._replace(target=math.inf, **costs) for c in climates]))
+        work = min(SIMPLIFYING_SWEEPS * self.sweep, stage.remaining / len(litter) / 2)
+        result = self._select(state, stage, litter if stage.round else litter[-1:], work if stage.round else work / 4)
+        stalled = stage.round > 0 and result.state["burdens"][0] == state["burdens"][0]
+        return result._replace(finished=result.finished or stalled or stage.round == SIMPLIFYING_ROUNDS)
 
     def _select(self, state: Arrays, stage: Stage, litter: list[tuple[Genome, list[Climate]]], work: float) -> Round:
         """Raise the litter, and keep the best of parents and offspring."""
         genomes, climates = zip(*litter)
         seeds = stage.rng().integers(1 << 62, size=len(litter)).tolist()
         children: list[Offspring] = []
+        finished = False
         tasks = (repeat(self.habitat, len(litter)), genomes, climates, repeat(work), seeds, repeat(stage.stop))
         for child in self.run.map(raise_offspring, *tasks):
             children.append(child)
             if finished := child.score >= climates[0][0].target:
                 break
         known = zip(state["genomes"], state["scores"].tolist(), state["burdens"].tolist())
-        ranked = sorted([*known, *(child[:3] for child in children)], key=lambda c: (-round(c[1] / self.unit, 8), c[2]))
-        elite = list({(round(score, 8), burden): (genome, score, burden) for genome, score, burden in ranked}.values())
-        columns = map(np.array, zip(*elite[: self.settings.population]))
-        state = dict(zip(("genomes", "scores", "burdens"), columns)) | {"work": np.array(work)}
-        spent, evaluations = sum(c.work for c in children), sum(c.evaluations for c in children)
-        return Round(state, spent, evaluations, elite[0][1], finished or len(self.codec.loci.lottery) == 0)
+        # Models that tie in score and burden are nearly always copies, and would crowd out the rest.
+        ranks = {(-round(c[1] / self.unit, 8), c[2]): c for c in [*(child[:3] for child in children), *known]}
+        elite = [ranks[rank] for rank in sorted(ranks)[: self.settings.population]]
+        state = dict(zip(("genomes", "scores", "burdens"), map(np.array, zip(*elite)))) | {"work": np.array(work)}
+        spent = sum(child.work + TASK_WORK for child in children)
+        evaluations = sum(child.evaluations for child in children)
+        return Round(state, spent, evaluations, elite[0][1], finished or not self.sweep)
+
+
+def _founder(genome: Genome) -> Arrays:
+    scores, burdens = np.array([-math.inf]), np.zeros(1, np.int64)
+    return {"genomes": genome[None], "scores": scores, "burdens": burdens, "work": np.array(0.0)}

@@ -1,7 +1,15 @@
+from .analysis.attractors import Attractors as Attractors
 from .analysis.attractors import attractors as attractors
 from .analysis.convert import convert as convert
+from .analysis.encode import encode as encode
+from .analysis.encode import solve as solve
 from .analysis.examples import example as example
 from .analysis.graph import graph as graph
+from .analysis.interop import to_networkx as to_networkx
+from .analysis.interop import to_pandas as to_pandas
+from .analysis.interop import to_primes as to_primes
+from .analysis.interop import to_sympy as to_sympy
+from .formats.networks import read_network as read_network
 from .inference import enumerate_models as enumerate_models
 from .inference import explain as explain
 from .inference import infer as infer

@@ -1,6 +1,5 @@
 """Random networks and studies, and slow, obvious versions of what the kernels and encodings compute."""
 
-from fractions import Fraction
 from itertools import product
 
 from hypothesis import strategies as st
@@ -47,8 +46,3 @@ def brute_trap_spaces(network, clamps):
     cubes = product((0, 1, 2), repeat=len(network))
     traps = [cube for cube in cubes if all(inside(successor[state], cube) for state in states(cube))]
     return sorted(t for t in traps if not any(other != t and inside(other, t) for other in traps))
-
-
-def brute_mean(network, clamps, node):
-    values = [space[network.nodes.index(node)] for space in brute_trap_spaces(network, clamps)]
-    return sum(Fraction(1, 2) if value == 2 else Fraction(value) for value in values) / len(values)

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from pyinfer.model.results import Conflict, Result, Score
+import click
+
+from pyinfer.cli.output import print_json
+from pyinfer.model.results import Conflict, Enumeration, Result, Score
 from pyinfer.runtime.errors import listing
 
 SHOWN_RULES, SHOWN_CONFLICTS = 12, 3
@@ -31,6 +34,22 @@ def conflict_lines(conflicts: Sequence[Conflict], most: int | None = None) -> It
         yield f"  - {conflict.text}"
     if most and len(conflicts) > most:
         yield f"  and {len(conflicts) - most} more; `pyinfer explain` lists them"
+
+
+def print_enumeration(found: Enumeration, as_json: bool, listed: bool) -> None:
+    """Listed models are printed as .bnet, with all else in comments."""
+    if as_json:
+        models = {"models": [model.formulas() for model in found.models]} if listed else {}
+        print_json(
+            {**found.details, "count": found.count, "complete": found.complete, "claims": found.claims, **models}
+        )
+        return
+    for position, model in enumerate(found.models if listed else (), start=1):
+        rules = (f"{node}, {formula}" for node, formula in model.formulas().items())
+        click.echo("\n".join([f"# model {position}", "targets, factors", *rules, ""]))
+    total = f"Fitting models: {found.count:,}" + ("" if found.complete else " (there may be more)")
+    for line in (total, *found.claims):
+        click.echo(f"# {line}" if listed else line)
 
 
 def result_lines(result: Result) -> Iterator[str]:

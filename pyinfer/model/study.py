@@ -1,11 +1,12 @@
 """A study of a Boolean network from perturbation outcomes and steady states."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
-from pyinfer.model.evidence import Condition, Evidence
+from pyinfer.model.evidence import Condition, Evidence, Experiment, SteadyState
 from pyinfer.model.network import Network
 from pyinfer.model.options import States, Update
 from pyinfer.model.space import ModelSpace
@@ -22,9 +23,24 @@ class Study:
     states: States = "fixed"
     update: Update = "trap"
 
+    @cached_property
+    def rows(self) -> dict[str, Experiment | SteadyState]:
+        """All the evidence, by ID."""
+        rows: list[Experiment | SteadyState] = [*self.evidence.experiments, *self.evidence.states]
+        return {row.id: row for row in rows}
+
     @property
     def max_score(self) -> float:
-        return sum(row.weight for row in self.evidence.experiments) + sum(row.weight for row in self.evidence.states)
+        return math.fsum(row.weight for row in self.rows.values())
+
+    def without(self, ids: Iterable[str]) -> "Study":
+        """The study without these rows."""
+        dropped = set(ids)
+        experiments = tuple(row for row in self.evidence.experiments if row.id not in dropped)
+        states = tuple(row for row in self.evidence.states if row.id not in dropped)
+        part = replace(self, evidence=replace(self.evidence, experiments=experiments, states=states))
+        vars(part)["first_model"] = self.first_model
+        return part
 
     def clamps(self, condition: Condition) -> Condition:
         """An experiment's condition, with the inputs it leaves out at their resting values."""

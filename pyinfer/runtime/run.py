@@ -8,7 +8,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, TypeVar
 
 import numpy as np
@@ -66,14 +66,43 @@ class Round(NamedTuple):
 class Stage:
     """A part of a run with a budget: an amount of work or, under ``--time``, a share of the time left."""
 
-    def __init__(self, run: "Run", name: str, work: float, share: float) -> None:
-        self.run, self.name = run, name
-        self.work = math.inf if run.timed else work * run.effort
+    def __init__(self, run: "Run", name: str, work: float, share: float, parent: "Stage | None" = None) -> None:
+        self.run, self.name, self.work = run, name, math.inf if run.timed else max(work, 1e-9)
         self.began = time.time()
-        self.stop = Stop(self.began + share * (run.stop.deadline - self.began), run.stop.flag)
+        self.stop = Stop(self.began + share * ((parent or run).stop.deadline - self.began), run.stop.flag)
         self.spent = 0.0
         self.round = 0
+        self._parent = parent
         self._resumed_at = 0.0
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        """Inside, `show` draws a progress bar."""
+        if self.run.progress:
+            from tqdm import tqdm
+
+            layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+            self._bar = tqdm(desc=self.name, total=1.0, bar_format=layout, leave=False)
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def show(self, best: float | None = None) -> None:
+        if self._parent:
+            self._parent.show(best)
+        elif self._bar is not None:
+            if best is not None:
+                self._bar.set_postfix_str(f"best {best:.6g}", refresh=False)
+            self._bar.update(self.fraction - self._bar.n)
+
+    @contextmanager
+    def part(self, share: float) -> Iterator["Stage"]:
+        """A stage with this share of what is left; what it spends counts here too."""
+        part = Stage(self.run, self.name, share * self.allowance, share, self)
+        yield part
+        self.spent += part.spent
 
     @property
     def fraction(self) -> float:
@@ -95,6 +124,10 @@ class Stage:
         """The work that may still be done; under ``--time`` only the clock limits it."""
         return self.work - self.spent
 
+    def affordable(self, per_second: float) -> float:
+        """Like `allowance`, but under ``--time`` what the seconds left would buy at this pace."""
+        return max(0.0, (self.stop.deadline - time.time()) * per_second if self.run.timed else self.allowance)
+
     def rng(self) -> np.random.Generator:
         """Random numbers that depend only on the seed, the stage and the round."""
         return np.random.default_rng([self.run.seed, zlib.crc32(self.name.encode()), self.round])
@@ -105,22 +138,18 @@ class Stage:
         A round must depend only on its state and `rng`, never on the number of workers; then a resumed
         run repeats an undisturbed one. Its tasks should look at `stop` about ten times a second.
         """
-        from tqdm import tqdm
-
         run, evaluations, finished, best = self.run, 0, False, -math.inf
         if saved := run.checkpoint and run.checkpoint.get(self.name):
             self.spent, self.round, evaluations, finished = saved.pop("ledger").tolist()
             state, self.round, evaluations, self._resumed_at = saved, int(self.round), int(evaluations), self.spent
-        layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-        with tqdm(desc=self.name, total=1.0, bar_format=layout, leave=False, disable=not run.progress) as bar:
+        with self:
             while not finished and self.fraction < 1 and not self.stop:
                 state, work, scored, score, finished = advance(state, self)
                 self.spent, self.round, evaluations = self.spent + work, self.round + 1, evaluations + scored
                 if score > best:
                     best = score
                     run.history.append((round(run.elapsed, 3), float(score)))
-                    bar.set_postfix_str(f"best {score:.6g}", refresh=False)
-                bar.update(self.fraction - bar.n)
+                self.show(best)
                 # A round that was cut short may improve the result, but a resumed run must play it again.
                 if not self.stop:
                     run.remember(
@@ -150,6 +179,8 @@ class Run:
         self.evaluations = 0
         self.history: list[tuple[float, float]] = []  # (seconds, best score)
         self._options = options
+        self._parameters = {name.replace("-", "_"): value for name, value in options.get("parameters", {}).items()}
+        self._parameters_checked = False
         self._saved_at = time.time()
         self._executor: Executor | None = None
         self._exit = ExitStack()
@@ -182,7 +213,7 @@ class Run:
 
     def stage(self, name: str, work: float, share: float = 1.0) -> Stage:
         """`work` is the budget at effort 1. `name` is shown to the user, and is unique within the run."""
-        return Stage(self, name, work, share)
+        return Stage(self, name, work * self.effort, share)
 
     def map(self, task: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
         """Results in order. `task` is a pure module-level function whose arguments pickle.
@@ -198,16 +229,21 @@ class Run:
                 self.checkpoint.save()
                 self._saved_at = time.time()
 
+    def check_parameters(self, *defaults: "DataclassInstance") -> None:
+        """For a job with several dataclasses of settings: refuse a ``--param`` that none of them has."""
+        known = [field.name for settings in defaults for field in dataclasses.fields(settings)]
+        for name in self._parameters:
+            if name not in known:
+                raise InputError(f"unknown parameter {name!r}{did_you_mean(name, known)}; use {', '.join(known)}")
+        self._parameters_checked = True
+
     def settings(self, defaults: Settings) -> Settings:
         """A method's dataclass of settings, with the user's ``--param NAME=VALUE`` applied."""
-        known = dataclasses.asdict(defaults)
-        changes = {}
-        for given, value in self._options.get("parameters", {}).items():
-            name = given.replace("-", "_")
-            if name not in known:
-                raise InputError(f"unknown parameter {given!r}{did_you_mean(name, known)}; use {', '.join(known)}")
-            changes[name] = _convert(given, value, type(known[name]))
-        return dataclasses.replace(defaults, **changes)
+        if not self._parameters_checked:
+            self.check_parameters(defaults)
+        kinds = {name: type(value) for name, value in dataclasses.asdict(defaults).items()}
+        given = {name: _convert(name, value, kinds[name]) for name, value in self._parameters.items() if name in kinds}
+        return dataclasses.replace(defaults, **given)
 
 
 def _convert(name: str, value: str | float | bool, kind: type) -> Any:

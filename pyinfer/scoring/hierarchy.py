@@ -1,9 +1,29 @@
 """Which experiments stand above which."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pyinfer.model.evidence import Condition
+from pyinfer.model.study import Study
+
+
+def rank_experiments(study: Study, inputs: Collection[str]) -> tuple[list[int], list[list[int]]]:
+    """The rank of each experiment, and the ranks above each rank.
+
+    A rank is a node's rows with one condition, inputs at rest aside. A node's ranks are consecutive, and
+    nodes come in the order of their first rows.
+    """
+    rows = study.evidence.experiments
+    resting = frozenset((study.resting or dict.fromkeys(inputs, 0)).items())
+    by_node: dict[str, dict[Condition, int]] = defaultdict(dict)
+    own = [by_node[row.node].setdefault(row.condition - resting, len(by_node[row.node])) for row in rows]
+    first: dict[str, int] = {}
+    above: list[list[int]] = []
+    for node, conditions in by_node.items():
+        first[node] = len(above)
+        subsets = [[]] * len(conditions) if study.evidence.flat else strict_subsets(list(conditions))
+        above += [[first[node] + other for other in others] for others in subsets]
+    return [first[row.node] + rank for row, rank in zip(rows, own)], above
 
 
 def strict_subsets(conditions: Sequence[Condition]) -> list[list[int]]:

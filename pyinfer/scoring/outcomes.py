@@ -4,8 +4,7 @@ Searches and the final report use these same kernels. A scoresheet remembers the
 so the next one costs only the rows whose prediction differs.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +17,14 @@ from pyinfer.dynamics.wiring import Wiring
 from pyinfer.model.evidence import Condition, Experiment
 from pyinfer.model.study import Study
 from pyinfer.runtime.jit import inline, kernel
-from pyinfer.scoring.hierarchy import strict_subsets
+from pyinfer.scoring.hierarchy import rank_experiments
 
 Indices = NDArray[np.uint32]
 Floats = NDArray[np.float64]
 
 
 class Outcomes(NamedTuple):
-    """Experiments, sorted by observed node and then by lane. A rank is a node's rows with one condition."""
+    """Experiments, sorted by observed node and then by lane. Ranks are those of `rank_experiments`."""
 
     conditions: Conditions
     observed: NDArray[np.int32]  # (readouts,) the nodes that rows observe
@@ -58,20 +57,12 @@ def build_outcomes(study: Study, wiring: Wiring, inputs: Collection[str]) -> Out
     lanes: dict[Condition, int] = {}
     lane = [lanes.setdefault(study.clamps(row.condition), len(lanes)) for row in rows]
     blocks = -(-len(lanes) // LANES)
-    by_node: dict[str, list[int]] = defaultdict(list)
+    by_node: dict[str, list[int]] = {row.node: [] for row in rows}
     for position in sorted(range(len(rows)), key=lane.__getitem__):
         by_node[rows[position].node].append(position)
     order = [position for positions in by_node.values() for position in positions]
-    resting = frozenset((study.resting or dict.fromkeys(inputs, 0)).items())
-    rank: list[int] = []
-    above: list[Sequence[int]] = []
-    rank_start = [0]
-    for positions in by_node.values():
-        ranks: dict[Condition, int] = {}
-        rank += [len(above) + ranks.setdefault(rows[p].condition - resting, len(ranks)) for p in positions]
-        subsets = [[]] * len(ranks) if study.evidence.flat else strict_subsets(list(ranks))
-        above += [[rank_start[-1] + other for other in others] for others in subsets]
-        rank_start.append(len(above))
+    rank, above = rank_experiments(study, inputs)
+    rank_start = [*(min(rank[position] for position in positions) for positions in by_node.values()), len(above)]
     readout = np.repeat(np.arange(len(by_node)), [len(positions) for positions in by_node.values()]).astype(np.int64)
     block, within = np.divmod(np.array(lane, np.int64)[order], LANES)
     holds = np.zeros((blocks, len(by_node), LANES), np.bool_)
@@ -83,7 +74,7 @@ def build_outcomes(study: Study, wiring: Wiring, inputs: Collection[str]) -> Out
         np.searchsorted(readout * blocks + block, np.arange(len(by_node) * blocks + 1)).astype(np.uint32),
         np.array(order, np.uint32),
         within.astype(np.uint32),
-        np.array(rank, np.uint32),
+        np.array(rank, np.uint32)[order],
         np.array([_bounds(rows[position]) for position in order], np.float64).reshape(-1, 4),
         np.array(rank_start, np.uint32),
         np.cumsum([0, *map(len, above)], dtype=np.uint32),

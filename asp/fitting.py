@@ -1,0 +1,69 @@
+"""Finding one fitting model, or proving that there is none."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyinfer.asp.constraints import obeys
+from pyinfer.asp.driver import Answer
+from pyinfer.asp.engine import Engine
+from pyinfer.asp.refinement import Refiner
+from pyinfer.asp.relaxation import Relaxation
+from pyinfer.asp.rules import MAX_TABLE, Width, form, is_complete
+from pyinfer.model.network import Network
+from pyinfer.model.space import ModelSpace
+from pyinfer.model.study import Study
+
+NARROW = (Width(64, 3), Width(64, 6))
+WIDEST = Width(MAX_TABLE, 12)
+MAX_RELAXATION = 800_000  # ground rules, about 300 MB
+
+
+class Fit(NamedTuple):
+    answer: Answer  # for the whole model space
+    model: Network | None
+    refiner: Refiner  # the last one tried
+    relaxation: Relaxation | None = None  # if that gave it
+
+
+def widths(space: ModelSpace) -> Iterator[Width]:
+    """Real rules have few terms, and are found sooner among such; but only a complete width proves anything."""
+    for width in (*NARROW, WIDEST):
+        yield width
+        if is_complete(space, width):
+            return
+
+
+def proving_width(space: ModelSpace) -> Width:
+    """It rules out no model, at the price of leaving the widest rules open."""
+    return WIDEST if is_complete(space, WIDEST) else Width(MAX_TABLE)
+
+
+def is_exact(space: ModelSpace, width: Width) -> bool:
+    """Whether answer sets and models correspond one to one."""
+    return all(form(rules, width) in ("table", "listed") for rules in space.values())
+
+
+def relax(study: Study, refiner: Refiner, engine: Engine, share: float) -> Relaxation:
+    """As large a relaxation as this share of the budget can ground.
+
+    Conditions that the refinement needed come first, then those that the first model fails.
+    """
+    failed = [failure.condition for failure in refiner.checker.failures(study.first_model, None)]
+    conditions = list(dict.fromkeys([*reversed(refiner.trials), *failed, *refiner.facts.experiments]))
+    return Relaxation(study, engine, conditions, min(MAX_RELAXATION, share * engine.groundable))
+
+
+def find_fit(study: Study, engine: Engine) -> Fit:
+    relaxed = False
+    for width in widths(study.space):
+        refiner = Refiner(study, width, engine, compare=True)
+        if not refiner.refute(study.first_model, None) and obeys(study.first_model, study.space, engine.constraints):
+            return Fit("satisfiable", study.first_model, refiner)
+        attempt = refiner.solve()
+        if attempt.answer != "unsatisfiable" or is_complete(study.space, width):
+            return Fit(attempt.answer, attempt.models[0] if attempt.models else None, refiner)
+        if not relaxed and not engine.exhausted:
+            relaxed, relaxation = True, relax(study, refiner, engine, 0.4)
+            if relaxation.core() is not None:
+                return Fit("unsatisfiable", None, refiner, relaxation)
+    return Fit("undecided", None, refiner)

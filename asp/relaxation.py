@@ -1,0 +1,97 @@
+"""What every fitting model must meet, ground at once: quick proofs, conflicts and the ceiling on the score."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from pyinfer.asp.driver import encoding, fact, quoted
+from pyinfer.asp.engine import Engine
+from pyinfer.asp.evidence import BASE, STEPWISE, EvidenceFacts, is_definite
+from pyinfer.asp.rules import MAX_TABLE, Width, rule_facts
+from pyinfer.model.evidence import Condition
+from pyinfer.model.study import Study
+from pyinfer.scoring.hierarchy import rank_experiments
+
+COST_SCALE = 1000  # the largest cost of half a row
+
+
+def ask_witnesses(facts: EvidenceFacts, clamps: Condition, parents: Collection[str] = (), judged: bool = True) -> int:
+    """Add one condition and return its number. `parents` are the rows with others below; `judged` is for ceiling.lp."""
+    rows, condition = facts.experiments[clamps], facts.experiment_condition(clamps, whole=False)
+    definite = [row for row in rows if is_definite(row)]
+    sharing = [row for row in definite if row.id not in parents]
+    shared = facts.witness(condition) if sharing else None
+    for row in definite:
+        witness = shared if row.id not in parents else facts.witness(condition)
+        if judged and not row.outcome.measured:
+            facts.add("holds", "step", quoted(row.id), witness, facts.names[row.node], int(row.outcome.low))
+    panel = []
+    for row in (row for row in rows if not is_definite(row)):
+        for value in [1] * (row.outcome.low > 0) + [0] * (row.outcome.high < 1):
+            panel.append(witness := facts.witness(condition))
+            if judged and not row.outcome.measured:
+                facts.add("allows", "step", quoted(row.id), witness, facts.names[row.node], value)
+    if panel:
+        facts.team("panel", condition, panel)
+    return condition
+
+
+class Relaxation:
+    """Covers as many conditions as `size` ground rules allow, in the order given; other rows count as met."""
+
+    def __init__(self, study: Study, engine: Engine, conditions: Sequence[Condition], size: float) -> None:
+        self.study, self.engine = study, engine
+        experiments = study.evidence.experiments
+        ranks, above = rank_experiments(study, study.space.inputs)
+        upper = {rank for others in above for rank in others}
+        parents = {row.id for row, rank in zip(experiments, ranks) if rank in upper}
+        # Small tables for all conditions prove more than large tables for a few.
+        for table in (MAX_TABLE, 256, 64, 32, 16):
+            facts = EvidenceFacts(study, width := Width(table))
+            if facts.view_size * (len(experiments) + len(study.evidence.states)) <= size:
+                break
+        self.rows = [state.id for state in study.evidence.states]
+        for clamps in facts.states:
+            facts.state_condition(clamps)
+        for clamps in conditions:
+            if facts.size >= size:
+                break
+            ask_witnesses(facts, clamps, parents)
+            self.rows += [row.id for row in facts.experiments[clamps]]
+        for row, rank in zip(experiments, ranks):
+            facts.add("rank", quoted(row.id), rank)
+        for rank, others in enumerate(above):
+            for other in others:
+                facts.add("above", other, rank)
+        own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in self.rows)]
+        self.size = facts.size
+        self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "ceiling"), own, ())
+        self.program.grow(facts.take())
+        engine.charge_grounding(self.size)
+        self._switches = {self.program.literal(f"active({quoted(row)})"): row for row in self.rows}
+
+    def core(self, without: Iterable[str] = ()) -> list[str] | None:
+        """Rows that no model meets together, or None if none were found."""
+        dropped = set(without)
+        assumed = [switch for switch, row in self._switches.items() if row not in dropped]
+        reply = self.engine.solve(self.program, assumed, self.size)
+        return [self._switches[s] for s in assumed if s in reply.core] if reply.answer == "unsatisfiable" else None
+
+    def ceiling(self) -> tuple[float, bool]:
+        """A score that no model exceeds, and whether it is the lowest that this relaxation can prove."""
+        study, engine = self.study, self.engine
+        weights = {row.id: row.weight for row in study.evidence.experiments}
+        unit = max(weights.values(), default=0) / 2 / COST_SCALE
+        costs: dict[int, int] = {}
+        certain = 0
+        for atom in self.program.control.symbolic_atoms.by_signature("short", 2) if unit else ():
+            cost = int(weights[atom.symbol.arguments[0].string] / 2 / unit + 1e-9)
+            if atom.is_fact:
+                certain += cost
+            elif cost and atom.literal:
+                costs[atom.literal] = costs.get(atom.literal, 0) + cost
+        if not costs or engine.exhausted:
+            return study.max_score - certain * unit, not costs
+        self.program.forbid([switch] for switch in self._switches)
+        price = engine.conflict_price(self.size)
+        bound = self.program.least_cost(costs, engine.stage.allowance / price, engine.stage.stop)
+        engine.stage.spent += bound.conflicts * price
+        return study.max_score - (certain + bound.cost) * unit, bound.optimal

@@ -1,0 +1,151 @@
+"""The exact engine's answers about a Boolean study, with what each of them proves."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pyinfer.asp.conflicts import Diagnosis, diagnose
+from pyinfer.asp.engine import Engine
+from pyinfer.asp.enumeration import fitting_models
+from pyinfer.asp.fitting import WIDEST, find_fit, is_exact, relax
+from pyinfer.asp.program import Program
+from pyinfer.asp.refinement import Refiner
+from pyinfer.asp.simplest import MEASURES, Shared, restore_draft, shared_features, simplest
+from pyinfer.kinds import attractors
+from pyinfer.model.network import Network
+from pyinfer.model.results import Enumeration, Explanation
+from pyinfer.model.space import ModelSpace
+from pyinfer.model.study import Study
+from pyinfer.runtime.errors import InputError, listing
+from pyinfer.runtime.run import Run, Stage
+
+EXPLAINING_WORK, ENUMERATING_WORK = 7e6, 1e8  # at effort 1, in about microseconds
+
+
+@dataclass(frozen=True)
+class Solving:
+    """``--param`` settings of the exact engine."""
+
+    solver: str = "clingo"  # or sat
+
+    def __post_init__(self) -> None:
+        if self.solver not in ("clingo", "sat"):
+            raise InputError(f"parameter solver must be clingo or sat, got {self.solver!r}")
+
+
+def new_engine(stage: Stage, constraints: str = "") -> Engine:
+    if stage.run.settings(Solving()).solver == "clingo":
+        return Engine(stage, attractors, Program, constraints)
+    if constraints:
+        raise InputError("--constraints needs solver=clingo")
+    from pyinfer.asp.sat import SatProgram
+
+    return Engine(stage, attractors, SatProgram)
+
+
+def prove_simplest(
+    study: Study, model: Network, engine: Engine, first: str | None, narrow: Refiner | None = None
+) -> tuple[Network, list[str], dict[str, Any]]:
+    """The simplest fitting model found, with claims and details. `narrow` is a refiner to improve it with first."""
+    if first == "changes" and study.draft is None:
+        raise InputError("--minimise changes needs a draft; give one with --start")
+    measures = sorted(MEASURES, key=lambda measure: measure != first)
+    if narrow:
+        with engine.share(0.5) as narrow.engine:
+            model = simplest(narrow, restore_draft(narrow, model), measures).model
+    proved: dict[str, int] = {}
+    if is_exact(study.space, WIDEST) and engine.can_ground(study, WIDEST):
+        model, proved = simplest(Refiner(study, WIDEST, engine, compare=True), model, measures)
+    values = dict(zip(MEASURES, study.space.tie_break(model, study.draft)))
+    nouns = {"pool": "pool edges", "changes": "changed rules", "literals": "literals"}
+    applies = {"pool": any(rules.pool for rules in study.space.values()), "changes": study.draft, "literals": True}
+    told = [
+        f"{values[measure]} {nouns[measure]} ({'proved minimal' if measure in proved else 'not proved minimal'})"
+        for measure in measures
+        if applies[measure]
+    ]
+    details = {"simplicity": {m: {"value": values[m], "proved": m in proved} for m in measures if applies[m]}}
+    return model, [f"Among fitting models: {', then '.join(told)}"], details
+
+
+def explain(study: Study, run: Run) -> Explanation:
+    with run.stage("explaining", EXPLAINING_WORK) as stage:
+        engine = new_engine(stage)
+        with engine.share(0.7) as part:
+            fit = find_fit(study, part)
+        if fit.model is not None:
+            return _explain_fits(study, fit.model, engine)
+        if fit.answer == "undecided":
+            fit = fit._replace(relaxation=(relaxation := relax(study, fit.refiner, engine, 0.5)))
+            if relaxation.core() is None:
+                claim = "Neither a fit nor a contradiction was found; a higher --effort or --time may settle it"
+                return Explanation("undecided", study.max_score, study.max_score, claims=(claim,))
+        found = diagnose(study, fit, engine)
+    claims, details = _drop_claims(found), {"drop_proved": found.cured}
+    return Explanation(
+        "unsatisfiable",
+        study.max_score,
+        found.ceiling,
+        tuple(found.conflicts),
+        tuple(found.drop),
+        tuple(claims),
+        details,
+    )
+
+
+def _drop_claims(found: Diagnosis) -> list[str]:
+    if found.cured:
+        return ["Proved: a model fits all other rows, and no rows of less weight would do"]
+    return ["Dropping these rows ends the conflicts found; the rest may hold more"] if found.drop else []
+
+
+def _explain_fits(study: Study, model: Network, engine: Engine) -> Explanation:
+    fitting = Explanation("satisfiable", study.max_score, study.max_score)
+    shared = what_fits_share(study, model, engine)
+    if shared is None or not shared.proved:
+        claim = "What all fitting models share was not settled; a higher --effort may do it, unless rules are very wide"
+        return replace(fitting, claims=(claim,), details={"proved": False})
+    rules = {node: str(model[node].simplified()) for node in shared.forced}
+    claims = (
+        f"Proved: every fitting model has the edges {listing(shared.required, 100) or '(none)'}",
+        f"Proved: no fitting model has the edges {listing(shared.impossible, 100) or '(none)'}",
+        *(f"Proved: every fitting model has the rule {node} = {rule}" for node, rule in rules.items()),
+    )
+    edges = {"required_edges": shared.required, "impossible_edges": shared.impossible}
+    details = {name: [edge._asdict() for edge in listed] for name, listed in edges.items()}
+    return replace(fitting, claims=claims, details=details | {"forced_rules": rules, "proved": True})
+
+
+def what_fits_share(study: Study, model: Network, engine: Engine) -> Shared | None:
+    if not is_exact(study.space, WIDEST) or not engine.can_ground(study, WIDEST):
+        return None
+    return shared_features(Refiner(study, WIDEST, engine), model)
+
+
+def constrained_space(study: Study, engine: Engine) -> tuple[ModelSpace, Network]:
+    """The edges that the user's constraints forbid and require, for a heuristic; and a model that obeys them."""
+    bare = study.without(study.rows)
+    if (model := find_fit(bare, engine).model) is None:
+        raise InputError("no model was found that obeys the constraints, even without evidence; loosen them")
+    shared = shared_features(Refiner(bare, WIDEST, engine), model, rules=False)
+    spaces = dict(study.space)
+    for source, node, sign in shared.impossible if shared.proved else ():
+        spaces[node] = replace(spaces[node], literals=tuple(x for x in spaces[node].literals if x != (source, sign)))
+    for source, node, _ in shared.required if shared.proved else ():
+        spaces[node] = replace(spaces[node], required=spaces[node].required | {source})
+    return ModelSpace(spaces), model
+
+
+def enumerate_models(study: Study, run: Run, limit: int | None, count: bool, diverse: bool) -> Enumeration:
+    if diverse:
+        raise InputError("--diverse applies to studies of initial states; here, use `infer --models N`")
+    with run.stage("enumerating", ENUMERATING_WORK) as stage:
+        models = fitting_models(study, new_engine(stage), limit, keep=not count)
+    claims = []
+    if not models.complete and models.count != limit:
+        reason = (
+            "a higher --effort or --time would list more"
+            if is_exact(study.space, WIDEST)
+            else "some rules are too wide to list in full"
+        )
+        claims.append(f"Not complete: {reason}")
+    return Enumeration(models.count, models.complete, () if count else models, tuple(claims))

@@ -1,0 +1,118 @@
+"""Inferring a Boolean model: exact first, and the genetic search where that fails."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from pyinfer.asp.conflicts import diagnose
+from pyinfer.asp.constraints import obeys, read_constraints
+from pyinfer.asp.fitting import Fit, find_fit
+from pyinfer.dynamics.wiring import wire
+from pyinfer.heuristics.genetic import Genetics, GeneticSearch
+from pyinfer.heuristics.objective import Objective
+from pyinfer.heuristics.outcome_objective import OutcomeObjective
+from pyinfer.kinds import Request, attractors
+from pyinfer.kinds.boolean_exact import Solving, constrained_space, new_engine, prove_simplest
+from pyinfer.model.network import Network
+from pyinfer.model.results import Finding, Score
+from pyinfer.model.study import Study
+from pyinfer.runtime.errors import InputError, LimitError, listing, notice
+from pyinfer.runtime.run import Run
+from pyinfer.scoring.boolean import score_network
+
+# Work at effort 1, in about microseconds, and the share of the time left under --time.
+EXACT_ALONE, EXACT_FIRST = (6e7, 0.95), (2e6, 0.15)
+DIAGNOSING = (3e6, 0.2)
+PROVING, PROVING_ON_REQUEST = (1e6, 0.1), (6e7, 0.95)
+FIRST_CONFLICTS = 3
+
+
+def infer(study: Study, request: Request, run: Run) -> Finding:
+    if request.method not in ("auto", "exact", "genetic"):
+        raise InputError(f"--method {request.method} does not apply to this evidence; use auto, exact or genetic")
+    run.check_parameters(Genetics(), Solving())
+    if study.draft and (broken := study.space.violations(study.draft)):
+        notice(f"the draft was repaired, since {listing(broken)}")
+    return _Inference(study, request, run).find()
+
+
+def objective_of(study: Study) -> Objective:
+    regulators = study.space.regulators()
+    if not study.evidence.states:
+        return OutcomeObjective(study, wire(regulators, (row.node for row in study.evidence.experiments)))
+    from pyinfer.heuristics.state_objective import StateObjective
+
+    return StateObjective(study, wire(regulators))
+
+
+class _Inference:
+    def __init__(self, study: Study, request: Request, run: Run) -> None:
+        self.study, self.request, self.run = study, request, run
+        self.constraints = read_constraints(request.constraints, study.space)
+
+    def find(self) -> Finding:
+        study, method = self.study, self.request.method
+        finding, fit = Finding((), "skipped", "genetic"), None
+        if method != "genetic":
+            with self.run.stage("exact search", *(EXACT_ALONE if method == "exact" else EXACT_FIRST)) as stage:
+                fit = find_fit(study, new_engine(stage, self.constraints))
+            finding = Finding([fit.model] if fit.model else (), fit.answer, "exact")
+            if fit.answer == "unsatisfiable":
+                with self.run.stage("finding conflicts", *DIAGNOSING) as stage:
+                    found = diagnose(study, fit, new_engine(stage, self.constraints), most=FIRST_CONFLICTS)
+                finding, fit = replace(finding, conflicts=tuple(found.conflicts), ceiling=found.ceiling), None
+        ceiling = study.max_score if finding.ceiling is None else finding.ceiling
+        if not finding.models:
+            if method == "exact":
+                return finding
+            finding = replace(finding, models=[self._evolve(ceiling)], method="genetic")
+        assert isinstance(model := finding.models[0], Network)
+        if model != study.draft or self.request.minimise == "literals":
+            finding = self._simplify(finding, model, fit, ceiling)
+        return finding
+
+    @cached_property
+    def _search(self) -> GeneticSearch:
+        study, first = self.study, self.study.first_model
+        if self.constraints:
+            with self.run.stage("applying constraints", *DIAGNOSING) as stage:
+                space, first = constrained_space(study, new_engine(stage, self.constraints))
+            study = replace(study, space=space)
+            first = study.first_model if self._obeys(study.first_model) else first
+        return GeneticSearch(study.space, first, study.draft, objective_of(study), self.run)
+
+    def _obeys(self, model: Network) -> bool:
+        return obeys(model, self.study.space, self.constraints)
+
+    def _score(self, model: Network) -> Score:
+        return score_network(model, self.study, attractors)
+
+    def _evolve(self, ceiling: float) -> Network:
+        population = self._search.evolve(ceiling)
+        if not self._search.could_score and not self.run.stop:
+            raise LimitError(
+                "every candidate has too many attractors for the genetic search; set the free inputs in the rows or "
+                "under [resting], or use --method exact"
+            )
+        if not self._obeys(population[0]):
+            raise InputError(
+                "no exact fit was found, and the genetic search honours only constraints that forbid or require "
+                "edges; simplify them, or use --method exact with a higher --effort"
+            )
+        return population[0]
+
+    def _simplify(self, finding: Finding, model: Network, fit: Fit | None, ceiling: float) -> Finding:
+        """Spend a bounded effort on the order among ties: first by search, then by proof."""
+        study, request, scored = self.study, self.request, self._score(model)
+        if request.method != "exact" and not self.run.interrupted:
+            simpler = self._search.simplify(model, ceiling, 0.5 if scored.fits else 1.0)
+            # The search takes short cuts, and does not see a row of weight 0.
+            again = self._score(simpler)
+            if again.score > scored.score - 1e-9 and again.fits >= scored.fits and self._obeys(simpler):
+                model, scored = simpler, again
+        if not scored.fits or (request.method == "genetic" and not request.minimise):
+            return replace(finding, models=[model])
+        with self.run.stage("minimising", *(PROVING_ON_REQUEST if request.minimise else PROVING)) as stage:
+            narrow = fit.refiner if fit and request.method == "exact" else None
+            engine = new_engine(stage, self.constraints)
+            model, claims, details = prove_simplest(study, model, engine, request.minimise, narrow)
+        return replace(finding, models=[model], claims=tuple(claims), details=details)
