@@ -6,7 +6,6 @@ experiments that were never done. The result is then annealed to meet the readin
 """
 
 import math
-from collections.abc import Callable
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -15,22 +14,26 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
 from pyinfer.dynamics.weighted import MAX, MIN, TABLE, Rules, Wiring, aligned_rows, new_bench, simulate
-from pyinfer.heuristics.weighted_fit import Plain, Readings, Settings, full_pass, levels_under
+from pyinfer.heuristics.weighted_fit import Readings, Settings, full_pass, levels_under
 from pyinfer.heuristics.weighted_moves import Costs, Losses, Memory, wander
 from pyinfer.heuristics.weighted_space import Space
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
 
-PASSES, MOST_WORK = 25_000, 2e11  # the budget of each stage
+PASSES, MOST_WORK, MENDING_WORK = 30_000, 2e11, 2e10
 ROUNDS, LONGEST_ROUND, SLICE = 30, 2e9, 1e8  # the last two in work for one chain
-WARM = 0.5  # the share of the sampling after which predictions are recorded
-PROBES, PROBED_NODES = 256, 64
+WARM = 0.4  # the share of the sampling after which predictions are recorded
+PROBES = 256
 FINALISTS = 2
 SPREAD_BONUS = 0.15  # kappa rewards predictions that vary; this is its gain near a kappa of 0.85
 MISS_COST = 0.3  # for a wrong level, however near
 
-Schedule = Callable[[float], tuple[float, float]]  # from the share done to trust and strictness
+# Trust in the readings and strictness of the costs, at even intervals of a stage. They are inverse temperatures.
+Schedule = tuple[tuple[float, float], ...]
+SAMPLING: Schedule = ((0.3, 1), (2, 1), (10, 1), (30, 1.5), (200, 6))
+AGREEING: Schedule = ((20, 1.5), (300, 7))
+MENDING: Schedule = ((100, 20), (500, 50))
 
 
 class Job(NamedTuple):
@@ -72,7 +75,9 @@ def walk(job: Job, start: Rules, batch: float, heat: tuple[float, float], budget
     budget += work
     while work < budget and not stop:
         allowed = math.ceil(min(SLICE, budget - work))
-        tally = wander(job.wiring, job.costs, job.losses, rules, bench, memory, rng, *heat, batch, allowed)
+        tally = wander(
+            job.wiring, job.costs, job.losses, rules, bench, memory, rng, float(heat[0]), float(heat[1]), batch, allowed
+        )
         work, moves, batch = work + tally.work, moves + tally.moves, tally.batch
         energy = heat[0] * tally.loss + heat[1] * tally.cost
     predicted = None if job.probes is None or stop else levels_under(job.wiring, rules, job.probes)
@@ -100,10 +105,9 @@ class Chains:
         count, done = len(state["batch"]), stage.fraction
         whole = stage.remaining / max(1 - done, 1e-6)  # unknown at first under --time
         budget = min(whole / ROUNDS / count, LONGEST_ROUND) if whole < math.inf else 1e6
-        seeds, heat = (
-            stage.rng().integers(1 << 62, size=count).tolist(),
-            self.schedule(min(1, done * ROUNDS / (ROUNDS - 2))),
-        )
+        seeds = stage.rng().integers(1 << 62, size=count).tolist()
+        knots = np.linspace(0, 1 - 2 / ROUNDS, len(self.schedule))
+        heat = tuple(math.exp(np.interp(done, knots, column)) for column in np.log(self.schedule).T)
         shared = repeat(heat), repeat(budget), seeds, repeat(stage.stop)
         walks = list(stage.run.map(walk, repeat(self.job, count), rules_in(state), state["batch"].tolist(), *shared))
         state = state | {
@@ -120,50 +124,38 @@ def rules_in(state: Arrays) -> list[Rules]:
 
 
 def search(
-    space: Space, readings: Readings, plain: Plain, start: Rules, settings: Settings, models: int, run: Run
+    space: Space, readings: Readings, plain: Rules, start: Rules, settings: Settings, models: int, run: Run
 ) -> list[Rules]:
-    """The consensus model first, and then others if more `models` are wanted or the search was cut short."""
-    costs = _costs(space, plain, settings)
+    """The consensus model first, and then the others if more `models` are wanted or the search was cut short."""
+    costs, work = _costs(space, plain, settings), PASSES * full_pass(space, readings.held)
     if not len(costs.picks):
-        return [plain.rules]
-    work, trust = min(PASSES * full_pass(space, readings.held), MOST_WORK), settings.trust
+        return [plain]
+    job = Job(space.wiring, costs, _losses(space, readings, settings), readings, readings.held)
+    if work > MOST_WORK:
+        # Chains could not forget where they began. So the gradient's model, or the draft, is changed as little as can be.
+        start = plain if space.repairing else start
+        job = job._replace(costs=costs._replace(centre=start))
+        return _ranked(Chains(job, MENDING, MENDING_WORK).run([start] * max(FINALISTS, models), run, "annealing", 1.0))
     probes = probe_conditions(space, readings.held, np.random.default_rng(run.seed))
-    fitting = Job(space.wiring, costs, _losses(space, readings, settings), readings, readings.held)
-    count = max(settings.chains, models)
-    # Where the draft has formulas of its own, the gradient's model has lost them.
-    starts = [start if k % 2 else plain.rules for k in range(count)]
-
-    def warming(done: float) -> tuple[float, float]:
-        return trust * 0.03 ** max(0, 1 - done / 0.6), 1.0
-
-    def cooling(done: float) -> tuple[float, float]:
-        return trust * 0.3 * 100**done, 0.7 * 10**done
-
-    sampled = Chains(fitting._replace(probes=probes), warming, work * count / settings.chains).run(
-        starts, run, "sampling", 0.5
-    )
-    samples = rules_in(sampled)
-    if run.stop:
+    # Half begin with the plain model: it keeps the formulas of a draft, which the gradient's model has lost.
+    chains = math.ceil(settings.chains * min(1, run.effort) ** 0.5)  # with little effort, fewer chains go further
+    starts = [start if k % 2 else plain for k in range(max(chains, models))]
+    sampling = Chains(job._replace(probes=probes), SAMPLING, work * len(starts) / chains)
+    sampled = sampling.run(starts, run, "sampling", 0.7)
+    samples = _ranked(sampled)
+    if run.stop or not sampled["voters"]:
         return samples
-    final, order = fitting, np.argsort(sampled["energy"], kind="stable")
-    if sampled["voters"] and settings.consensus:
-        mean = sampled["votes"] / sampled["voters"]
-        held = np.hstack([readings.held, probes])
-        final = fitting._replace(held=held, losses=_losses(space, readings, settings, mean))
-        distance = [((levels_under(space.wiring, rules, probes) - mean)[readings.node] ** 2).sum() for rules in samples]
-        order = np.argsort(distance, kind="stable")
-    finalists = [samples[k] for k in order[:FINALISTS]]
-    annealed = Chains(final, cooling, work).run(finalists, run, "annealing", 1.0 if models == 1 else 0.6)
-    found = [rules_in(annealed)[k] for k in np.argsort(annealed["energy"], kind="stable")]
-    if models > 1 and not run.stop:
+    losses = _losses(space, readings, settings, sampled["votes"] / sampled["voters"])
+    job = job._replace(held=np.hstack([readings.held, probes]), losses=losses)
+    energy = [walk(job, rules, 1.0, AGREEING[0], 1, 0, Stop()).energy for rules in samples]
+    finalists = [samples[k] for k in np.argsort(energy, kind="stable")[:FINALISTS]]
+    best = _ranked(Chains(job, AGREEING, work / 2).run(finalists, run, "agreeing", 1.0))[0]
+    return [best, *samples] if models > 1 or run.interrupted else [best]
 
-        def quenching(done: float) -> tuple[float, float]:
-            return trust * 30**done, 1.0
 
-        samples = rules_in(
-            Chains(fitting, quenching, work * count / settings.chains / 4).run(samples, run, "polishing", 1.0)
-        )
-    return [found[0], *samples] if models > 1 or run.interrupted else found[:1]
+def _ranked(state: Arrays) -> list[Rules]:
+    found = rules_in(state)
+    return [found[k] for k in np.argsort(state["energy"], kind="stable")]
 
 
 def probe_conditions(space: Space, held: NDArray[np.int16], rng: np.random.Generator) -> NDArray[np.int16]:
@@ -180,7 +172,7 @@ def probe_conditions(space: Space, held: NDArray[np.int16], rng: np.random.Gener
     return probes
 
 
-def _costs(space: Space, plain: Plain, settings: Settings) -> Costs:
+def _costs(space: Space, plain: Rules, settings: Settings) -> Costs:
     free = ~np.array([space.frozen[i] for i in space.order])
     form = np.zeros((len(free), 4))
     form[:, [MAX, MIN]] = settings.form_cost if settings.min_max else math.inf
@@ -188,7 +180,7 @@ def _costs(space: Space, plain: Plain, settings: Settings) -> Costs:
     form[~free, :TABLE] = math.inf
     chances = ((np.diff(space.start) + 1) * free)[: space.relevant]
     return Costs(
-        centre=plain.rules,
+        centre=plain,
         heaviest=space.heaviest,
         weight=settings.weight_cost / np.maximum(space.unit, 1e-9),
         bias=settings.bias_cost * 2 / np.maximum(space.span << space.shift, 1),

@@ -17,6 +17,8 @@ Reals = NDArray[np.float32]
 LEAK = 0.1  # of the gradient passes a clamp, or a variable stuck at its lowest level could never be raised
 STEEPEST = 8.0  # feedback multiplies the gradient at every step
 BETAS = 0.9, 0.999
+MOST_EPOCH_WORK = 4e8  # a larger network gets fewer epochs, each of which has more updates
+DAMPING = 0.1  # Adam's epsilon; a tiny one moves weights that the readings barely touch as far as any other
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
@@ -152,13 +154,16 @@ class Descent:
         # No gradient passes a given formula: its variable is held where the true dynamics put it.
         held = np.where(self.frozen[:, None], levels, self.readings.held)
         rate = self.settings.rate * min(1, 0.1 + 20 * stage.fraction) * (1.05 - stage.fraction)
-        for lanes in np.array_split(stage.rng().permutation(held.shape[1]), -(-held.shape[1] // WIDTH)):
+        rng = stage.rng()
+        for lanes in np.array_split(rng.permutation(held.shape[1]), -(-held.shape[1] // WIDTH)):
             if stage.stop:
                 break
-            slope, updates = self.slope(values, held, lanes), updates + 1
+            shaken = values.copy()
+            shaken[: self.edges] *= 1 + self.settings.noise * rng.uniform(-1, 1, self.edges)
+            slope, updates = self.slope(shaken, held, lanes), updates + 1
             mean = BETAS[0] * mean + (1 - BETAS[0]) * slope
             square = BETAS[1] * square + (1 - BETAS[1]) * slope**2
-            change = mean / (1 - BETAS[0] ** updates) / (np.sqrt(square / (1 - BETAS[1] ** updates)) + 1e-8)
+            change = mean / (1 - BETAS[0] ** updates) / (np.sqrt(square / (1 - BETAS[1] ** updates)) + DAMPING)
             values = np.clip(
                 values - rate * (change + self.settings.decay * (values - self.first)), self.least, self.most
             )
@@ -172,5 +177,5 @@ def descend(
     descent = Descent(space, readings, plain, settings)
     first, zeros = descent.first, np.zeros_like(descent.first)
     state = {"values": first, "best": first, "mean": zeros, "square": zeros, "updates": np.array(0)}
-    stage = run.stage("gradient", min(epochs * descent.epoch_work, epochs * 6e7), share)
+    stage = run.stage("gradient", min(epochs * descent.epoch_work, epochs * MOST_EPOCH_WORK), share)
     return descent.rules(stage.search(state | {"quality": np.full(2, -np.inf)}, descent.advance)["best"])

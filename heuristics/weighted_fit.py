@@ -35,21 +35,19 @@ class Settings:
     edge_cost: float = 0.0
     cycle_cost: float = 0.5
     min_max: bool = True
-    trust: float = 10.0
     chains: int = 16
-    consensus: float = 1.0
+    consensus: float = 0.2
     rate: float = 0.02
     decay: float = 0.01
     steps: int = 40
     rounding: bool = True
-    x: float = 0.0
-    y: float = 0.0
+    noise: float = 0.35
 
     def __post_init__(self) -> None:
         if self.combine not in ("auto", *STYLES):
             raise InputError(f"parameter combine must be auto, sum or average, got {self.combine!r}")
         for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
-            least = {"chains": 1, "steps": 1, "trust": 0.001}.get(name, 0)
+            least = {"chains": 1, "steps": 1}.get(name, 0)
             if not isinstance(value, str) and not least <= value <= 1000:
                 raise InputError(f"parameter {name} must be between {least} and 1000, got {value}")
 

@@ -40,7 +40,9 @@ class Space:
     def __init__(self, study: MultilevelStudy, fineness: int = 8) -> None:
         """`fineness` is the number of steps from a weight of 0 to 1."""
         self.network = network = study.network
-        self.given = _given_targets(study)
+        # A draft that only has constants and empty formulas is a graph; in any other, an empty formula is a choice.
+        self.repairing = bool(study.draft and any(v.target and v.target.reads for v in study.draft.variables))
+        self.given = _given_targets(study, self.repairing)
         model = replace(network, variables=tuple(v._replace(target=t) for v, t in zip(network.variables, self.given)))
         self.frozen = [name in study.fixed or name in network.constants for name in network.nodes]
         links = [sorted(set(pairs), key=lambda pair: (-pair[1], pair[0])) for pairs in network.regulators]
@@ -77,7 +79,7 @@ class Space:
         for node, i in enumerate(self.order):
             if self.given[i] is None:
                 continue
-            if (table := model.table(i, most=LARGEST_TABLE if node < self.relevant else 1)) is None:
+            if (table := model.table(i, most=LARGEST_TABLE if node < self.relevant else 0)) is None:
                 if node >= self.relevant:  # it is kept, and never simulated
                     table_start[node] = 0
                 elif self.frozen[i]:
@@ -179,14 +181,15 @@ class Space:
         return parse_target(text if divisor == 1 else f"({text})/{divisor}")
 
 
-def _given_targets(study: MultilevelStudy) -> list[Target | None]:
+def _given_targets(study: MultilevelStudy, repairing: bool) -> list[Target | None]:
     """The formulas that a model may keep: the network's constants, and the draft's that keep its signs."""
     network, draft = study.network, study.draft
     given = [v.target if v.name in network.constants else None for v in network.variables]
     if draft is not None:
         wrong = {edge.target for edge in wrong_signs(draft, network)}
         for i, (name, variable) in enumerate(zip(draft.nodes, draft.variables)):
-            if name not in network.constants and (name in study.fixed or (variable.target and name not in wrong)):
+            written = variable.target or (repairing and draft.regulators[i])
+            if name not in network.constants and (name in study.fixed or (written and name not in wrong)):
                 given[i] = draft.targets[i]
     return given
 

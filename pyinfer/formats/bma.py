@@ -20,7 +20,8 @@ SPACING = 90  # between variables that have no place in the layout
 def parse_bma(text: str, source: str = "<string>") -> MultilevelNetwork:
     """Read a model, keeping its layout and temporal queries for `format_bma`.
 
-    >>> parse_bma('{"Model": {"Variables": [{"Id": 7, "Name": "A", "RangeFrom": 0, "RangeTo": 2, "Formula": "2-var(7)"}]}}')
+    >>> variable = {"Id": 7, "Name": "A", "RangeFrom": 0, "RangeTo": 2, "Formula": "2-var(7)"}
+    >>> parse_bma(json.dumps({"Model": {"Variables": [variable]}}))
     MultilevelNetwork({'A': '2-var(A)'})
     """
     try:

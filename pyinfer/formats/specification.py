@@ -36,10 +36,10 @@ class Entry(NamedTuple):
 
 @dataclass
 class _Experiment:
+    first: Location
     held: dict[str, tuple[int, Location]] = field(default_factory=dict)
     observed: dict[str, tuple[int, Location]] = field(default_factory=dict)
     lines: list[int] = field(default_factory=list)
-    first: Location = Location("")
     usable: bool = True
 
 

@@ -84,8 +84,10 @@ class _Parser:
 
     def rest_of_term(self, token: str) -> tuple[str, Program]:
         if token[0].isdigit():
-            number = Fraction(token)
-            return (str(number) if number.denominator == 1 else f"({number})"), ((Op.NUMBER, float(number)),)
+            top, bottom = Fraction(token).as_integer_ratio()
+            if bottom == 1:
+                return str(top), ((Op.NUMBER, float(top)),)
+            return f"({top}/{bottom})", ((Op.NUMBER, float(top)), (Op.NUMBER, float(bottom)), (Op.DIV, 0))
         if token == "(":
             inner = self.chain(0)
             return f"({inner.text}{self.take(')')}", inner.program

@@ -19,7 +19,7 @@ __all__ = ["score"]
 
 MODEL_FILE = "model.json"
 MOST_MODELS = 1000
-EPOCHS_ALONE, EPOCHS_FIRST = 2000, 100
+EPOCHS_ALONE, EPOCHS_FIRST = 2000, 200
 FINENESS = {"gradient": 64, "auto": 8}  # steps from a weight of 0 to 1
 
 format_model = format_bma
@@ -54,7 +54,7 @@ def infer(study: MultilevelStudy, request: Request, run: Run) -> Finding:
         )
     else:
         start = descend(space, readings, plain.rules, settings, run, EPOCHS_FIRST, 0.1)
-        found = search(space, readings, plain, start, settings, request.models, run)
+        found = search(space, readings, plain.rules, start, settings, request.models, run)
         if run.stop:  # there is no time to write them all out
             found = sorted([*found, start], key=lambda rules: readings.judge(space.wiring, rules), reverse=True)
             found = found[: 1 if run.interrupted else request.models]
@@ -70,7 +70,7 @@ def infer(study: MultilevelStudy, request: Request, run: Run) -> Finding:
     claims = ["Sampled, not proved: a longer search may fit better, and other models fit as well."]
     if limit.conflicts:
         claims.append(f"Proved: contradictory rows let no model meet over {limit.met} of {len(readings.level)} rows.")
-    return Finding(models, "skipped", methods[0], limit.kappa, limit.conflicts, tuple(claims), details)
+    return Finding(list(models), "skipped", methods[0], limit.kappa, limit.conflicts, tuple(claims), details)
 
 
 def _refuse_other_kinds_options(request: Request) -> None:

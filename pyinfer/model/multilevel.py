@@ -158,7 +158,11 @@ class MultilevelNetwork:
 
     def essence(self, node: int) -> tuple[tuple[int, ...], bytes] | str:
         """What tells target functions apart: the inputs that matter and their table or, if that is large, the text."""
-        if (table := self.table(node, most=1 << 12)) is None:
+        try:
+            table = self.table(node, most=1 << 12)
+        except InputError:  # it divides by zero at some levels
+            table = None
+        if table is None:
             return self.targets[node].text
         varying = [i for i in self.inputs(node) if self.variables[i].low < self.variables[i].high]
         table = table.transpose(np.argsort(varying).tolist())
@@ -186,5 +190,7 @@ class MultilevelNetwork:
         return {name: re.sub(r"var\((\d+)\)", named, t.text) for name, t in zip(self.nodes, self.targets)}
 
     def changed_from(self, other: "MultilevelNetwork") -> list[str]:
-        old = other.formulas()
-        return [name for name, text in self.formulas().items() if old.get(name) != text]
+        """The variables whose target functions differ. Wide ones are compared as text."""
+        old, alike = other.formulas(), self.nodes == other.nodes
+        respelt = [(i, name) for i, (name, text) in enumerate(self.formulas().items()) if old.get(name) != text]
+        return [name for i, name in respelt if not alike or self.essence(i) != other.essence(i)]
