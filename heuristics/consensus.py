@@ -132,10 +132,11 @@ def search(
         return [plain]
     job = Job(space.wiring, costs, _losses(space, readings, settings), readings, readings.held)
     if work > MOST_WORK:
-        # Chains could not forget where they began. So the gradient's model, or the draft, is changed as little as can be.
+        # Chains could not forget their start. So the gradient's model, or the draft, is changed as little as can be.
         start = plain if space.repairing else start
         job = job._replace(costs=costs._replace(centre=start))
-        return _ranked(Chains(job, MENDING, MENDING_WORK).run([start] * max(FINALISTS, models), run, "annealing", 1.0))
+        mending = Chains(job, MENDING, MENDING_WORK * max(1, models / FINALISTS))
+        return _ranked(mending.run([start] * max(FINALISTS, models), run, "annealing", 0.9))[:models]
     probes = probe_conditions(space, readings.held, np.random.default_rng(run.seed))
     # Half begin with the plain model: it keeps the formulas of a draft, which the gradient's model has lost.
     chains = math.ceil(settings.chains * min(1, run.effort) ** 0.5)  # with little effort, fewer chains go further
@@ -149,7 +150,7 @@ def search(
     job = job._replace(held=np.hstack([readings.held, probes]), losses=losses)
     energy = [walk(job, rules, 1.0, AGREEING[0], 1, 0, Stop()).energy for rules in samples]
     finalists = [samples[k] for k in np.argsort(energy, kind="stable")[:FINALISTS]]
-    best = _ranked(Chains(job, AGREEING, work / 2).run(finalists, run, "agreeing", 1.0))[0]
+    best = _ranked(Chains(job, AGREEING, work / 2).run(finalists, run, "agreeing", 0.95))[0]
     return [best, *samples] if models > 1 or run.interrupted else [best]
 
 
@@ -159,7 +160,7 @@ def _ranked(state: Arrays) -> list[Rules]:
 
 
 def probe_conditions(space: Space, held: NDArray[np.int16], rng: np.random.Generator) -> NDArray[np.int16]:
-    """Experiments like those done: each is one of them with a perturbation dropped, borrowed or new, or a blend of two."""
+    """Experiments like those done: one of them with a perturbation dropped, borrowed or new, or a blend of two."""
     size, count = held.shape
     probes = held[:, rng.integers(count, size=PROBES)]
     for probe, other, kind in zip(probes.T, held.T[rng.integers(count, size=PROBES)], rng.random(PROBES)):

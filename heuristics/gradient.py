@@ -117,7 +117,7 @@ class Descent:
         shapes += [(2, size, WIDTH), WIDTH, (edges, WIDTH), (size, WIDTH)]
         wiring = space.wiring
         span = space.span[:size].astype(np.float32)
-        self.net = Unrolled(wiring.start, wiring.source, span, *(np.zeros(shape, np.float32) for shape in shapes))  # type: ignore[call-overload]
+        self.net = Unrolled(wiring.start, wiring.source, span, *(np.zeros(shape, np.float32) for shape in shapes))
         self.epoch_work = (edges + 4 * size) * -(-readings.held.shape[1] // WIDTH) * settings.steps * 20 + 500_000
 
     def rules(self, values: NDArray[np.float64]) -> Rules:

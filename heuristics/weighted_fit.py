@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.dynamics.vectors import WIDTH
 from pyinfer.dynamics.weighted import Rules, Wiring, new_bench, simulate
 from pyinfer.heuristics.weighted_space import Space, Style
 from pyinfer.model.specification import Held, MultilevelStudy
@@ -110,4 +111,4 @@ def plain_model(space: Space, readings: Readings, settings: Settings) -> Plain:
 
 def full_pass(space: Space, held: NDArray[np.int16]) -> int:
     """The work of moving every weight and bias once, roughly; budgets are multiples of it."""
-    return (int(space.start[space.relevant]) + space.relevant) * (2 + math.ceil(held.shape[1] / 32)) * 200
+    return int(space.start[space.relevant] + space.relevant) * (2 + math.ceil(len(held.T) / WIDTH)) * 200

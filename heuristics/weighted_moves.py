@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.lanes import count_bits, lowest_bit
-from pyinfer.dynamics.vectors import differing, load, override, store
+from pyinfer.dynamics.vectors import differing, load, override, signed, store, unsigned
 from pyinfer.dynamics.weighted import SUM, TABLE, Bench, Indices, Rows, Rules, Wiring, simulate, target
 from pyinfer.runtime.jit import inline, kernel, subroutine
 from pyinfer.runtime.rng import Rng, below, uniform
@@ -84,8 +84,8 @@ def _cost(wiring: Wiring, costs: Costs, rules: Rules, node: int) -> float:
 
 @subroutine
 def _mutate(wiring: Wiring, costs: Costs, rules: Rules, node: int, rng: Rng) -> None:
-    first, split, end = np.int64(wiring.start[node]), np.int64(wiring.split[node]), np.int64(wiring.start[node + 1])
-    unit, bias, choice = 1 << wiring.shift[node], np.int64(rules.bias[node]), below(rng, 20)
+    first, split, end = signed(wiring.start[node]), signed(wiring.split[node]), signed(wiring.start[node + 1])
+    unit, bias, choice = 1 << wiring.shift[node], signed(rules.bias[node]), below(rng, 20)
     if choice == 0:
         _copy_rule(wiring, costs.centre, rules, node)
         rules.form[node] = TABLE if wiring.table_start[node] >= 0 else SUM
@@ -104,7 +104,7 @@ def _mutate(wiring: Wiring, costs: Costs, rules: Rules, node: int, rng: Rng) -> 
     else:
         for _ in range(1 + (choice > 16)):
             edge = first + below(rng, end - first)
-            old, usual, way = np.int64(rules.weight[edge]), np.int64(costs.centre.weight[edge]), below(rng, 8)
+            old, usual, way = signed(rules.weight[edge]), signed(costs.centre.weight[edge]), below(rng, 8)
             reach = costs.heaviest[edge] // (4 if way & 1 else 16) + 1
             new = old + (2 * below(rng, 2) - 1) * (1 + below(rng, reach))
             new = (usual if old != usual else 0) if way == 0 else (0 if old else usual) if way == 1 else new
@@ -126,10 +126,10 @@ def _follow(wiring: Wiring, rules: Rules, bench: Bench, losses: Losses, memory: 
             while dirty[word] & ahead:
                 bit = lowest_bit(dirty[word] & ahead)
                 dirty[word] ^= 1 << bit
-                node, ahead, changed = np.uint32(word * 64 + bit), -2 << bit, 0
-                work += 20 + blocks * (6 + 2 * np.int64(wiring.start[node + 1] - wiring.start[node]))
+                node, ahead, changed = unsigned(word * 64 + bit), -2 << bit, 0
+                work += 20 + blocks * (6 + 2 * signed(wiring.start[node + 1] - wiring.start[node]))
                 for block in range(blocks):
-                    row = np.uint32(node * blocks + block)
+                    row = unsigned(node * blocks + block)
                     old = load(bench.level, row)
                     new = override(
                         load(bench.held, row), target(wiring, rules, bench, node, bench.level, blocks, block)
@@ -143,9 +143,9 @@ def _follow(wiring: Wiring, rules: Rules, bench: Bench, losses: Losses, memory: 
                     if observed:
                         store(bench.looked_up, 0, new)
                         while observed:
-                            lane, observed, work = np.uint32(lowest_bit(observed)), observed & (observed - 1), work + 3
-                            slot, now = losses.slot[row, lane], np.uint32(bench.looked_up[0, lane])
-                            rise += losses.loss[slot, now] - losses.loss[slot, np.uint32(bench.level[row, lane])]
+                            lane, observed, work = unsigned(lowest_bit(observed)), observed & (observed - 1), work + 3
+                            slot, now = losses.slot[row, lane], unsigned(bench.looked_up[0, lane])
+                            rise += losses.loss[slot, now] - losses.loss[slot, unsigned(bench.level[row, lane])]
                     store(bench.level, row, new)
                 if changed:
                     if not memory.saved[node]:
@@ -210,10 +210,10 @@ def wander(
             memory.batch_cycling[block] = bench.cycling[block]
         expected, accepted = loss, 0
         while accepted < batch and work < budget:
-            node = other = np.int64(costs.picks[below(rng, len(costs.picks))])
+            node = other = signed(costs.picks[below(rng, len(costs.picks))])
             readers = wiring.reader_start[node + 1] - wiring.reader_start[node]
             if readers and below(rng, 5) == 0:
-                reader = np.int64(wiring.reader[wiring.reader_start[node] + below(rng, np.int64(readers))])
+                reader = signed(wiring.reader[wiring.reader_start[node] + below(rng, signed(readers))])
                 other = reader if costs.form[reader, SUM] < math.inf else node
             dearer = 0.0
             for turn in range(1 + (other != node)):

@@ -1,7 +1,7 @@
 """The `weighted` family of a study as arrays, and the way back to BioModelAnalyzer's formulas."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -97,12 +97,17 @@ class Space:
         by_source = np.argsort(self.source[:used], kind="stable")
         reader_start = np.searchsorted(self.source[by_source], np.arange(len(self.order) + 1))
         split = self.start[:-1] + self.per_node(self.sign > 0)
-        start, split, source, reader_start, reader = (
-            array.astype(np.uint32) for array in (self.start, split, self.source, reader_start, self.owner[by_source])
-        )
-        span, shift = self.span.astype(np.int16), self.shift.astype(np.int16)
         return Wiring(
-            start, split, source, reader_start, reader, span, shift, table_start, stride, np.concatenate(tables)
+            start=self.start.astype(np.uint32),
+            split=split.astype(np.uint32),
+            source=self.source.astype(np.uint32),
+            reader_start=reader_start.astype(np.uint32),
+            reader=self.owner[by_source].astype(np.uint32),
+            span=self.span.astype(np.int16),
+            shift=self.shift.astype(np.int16),
+            table_start=table_start,
+            stride=stride,
+            table=np.concatenate(tables),
         )
 
     def held(self, conditions: Sequence[Held]) -> NDArray[np.int16]:
@@ -126,22 +131,18 @@ class Space:
 
     def model(self, rules: Rules) -> MultilevelNetwork:
         """The network with these rules, and without the relationships that have no effect."""
-        rules = rules._replace(weight=rules.weight.copy())
-        full = self._written(rules)
-        before = {}
+        full = self._with(self.network, rules, range(len(self.order)))
+        lean, essences = rules._replace(weight=rules.weight.copy()), {}
         for node, i in enumerate(self.order):
             if rules.form[node] != TABLE and isinstance(essence := full.essence(i), tuple):
-                edges = np.arange(self.start[node], self.start[node + 1])
-                idle = [
-                    edge for edge in edges if rules.weight[edge] and self.order[self.source[edge]] not in essence[0]
-                ]
-                if idle:
-                    before[i], rules.weight[idle] = (essence, idle, rules.weight[idle]), 0
-        pruned = self._written(rules)
-        for i, (essence, idle, weights) in before.items():
-            if pruned.essence(i) != essence:  # in a minimum, an input can matter without its level mattering
-                rules.weight[idle] = weights
-        model, at = self._written(rules), self.network.position
+                for edge in range(self.start[node], self.start[node + 1]):
+                    if rules.weight[edge] and self.order[self.source[edge]] not in essence[0]:
+                        lean.weight[edge], essences[node] = 0, essence
+        model = self._with(full, lean, essences)
+        # In a minimum, an input can matter although its level does not.
+        spoilt = [node for node, essence in essences.items() if model.essence(self.order[node]) != essence]
+        rules = rules._replace(weight=np.where(np.isin(self.owner, spoilt), rules.weight, lean.weight))
+        model, at = self._with(model, rules, spoilt), self.network.position
         ends = zip(self.source.tolist(), self.owner.tolist(), self.sign.tolist(), rules.weight.tolist())
         alive = {(self.order[source], self.order[owner], sign) for source, owner, sign, weight in ends if weight}
 
@@ -151,9 +152,11 @@ class Space:
 
         return replace(model, relationships=tuple(filter(kept, model.relationships)))
 
-    def _written(self, rules: Rules) -> MultilevelNetwork:
-        variables = (v._replace(target=self._target(rules, node)) for v, node in zip(self.network.variables, self.rank))
-        return replace(self.network, variables=tuple(variables))
+    def _with(self, model: MultilevelNetwork, rules: Rules, nodes: Iterable[int]) -> MultilevelNetwork:
+        variables = list(model.variables)
+        for node in nodes:
+            variables[self.order[node]] = variables[self.order[node]]._replace(target=self._target(rules, node))
+        return replace(model, variables=tuple(variables))
 
     def _target(self, rules: Rules, node: int) -> Target | None:
         if rules.form[node] == TABLE:
@@ -168,15 +171,18 @@ class Space:
             constant += Fraction(1, 2 * scale)  # such a conversion is inexact in binary, so no sum may end in a half
         weights = [Fraction(int(rules.weight[edge]), scale) / ratio for edge, ratio in zip(edges, ratios)]
         divisor = math.lcm(constant.denominator, *(weight.denominator for weight in weights))
-        up, down = [], []
+        up: list[str] = []
+        down: list[str] = []
         for edge, weight in zip(edges, weights):
             name = f"var({self.network.variables[self.order[self.source[edge]]].id})"
             term = ("" if weight * divisor == 1 else f"{weight * divisor}*") + (f"({name}-{low})" if low else name)
             (up if self.sign[edge] > 0 else down).append(term)
         while rules.form[node] != SUM and len(up) > 1:
             up = [*up[2:], f"{'max' if rules.form[node] == MAX else 'min'}({up[0]},{up[1]})"]
-        up += [str(constant * divisor)] * (constant > 0 or not up)
-        down += [str(-constant * divisor)] * (constant < 0 and up != [str(constant * divisor)])
+        if constant > 0 or not up:
+            up.append(str(constant * divisor))
+        elif constant < 0:
+            down.append(str(-constant * divisor))
         text = " - ".join([" + ".join(up), *down])
         return parse_target(text if divisor == 1 else f"({text})/{divisor}")
 
@@ -202,7 +208,7 @@ def _ordered(links: list[list[tuple[int, int]]], observed: set[int]) -> tuple[li
         stack = [] if root in seen else [(root, iter(links[root]))]
         seen.add(root)
         while stack:
-            node, pending = stack[-1]
+            pending = stack[-1][1]
             if (source := next((source for source, _ in pending if source not in seen), None)) is None:
                 order.append(stack.pop()[0])
             else:

@@ -7,6 +7,7 @@ import random
 from pyinfer.formats.bma import parse_bma
 
 HEADER = "experiment_particular,gene,perturbation,expectation_bma\n"
+PATTERNS = "({}+{}) ({}-{}) (2-{}) {}*{} {}/3 min({},{}) max({},{}) avg({},{}) ceil({}) floor({}) abs({})"
 
 
 def bma_text(variables, edges=()):
@@ -34,9 +35,7 @@ def random_model(seed, size=4):
     def formula(depth):
         if not depth:
             return rng.choice([f"var({rng.randint(1, size)})"] * 3 + [str(rng.randint(0, 3))])
-        pattern = rng.choice(
-            ["({}+{})", "({}-{})", "(2-{})", "{}*{}", "{}/3", "min({},{})", "max({},{})", "avg({},{})", "ceil({})", "floor({})", "abs({})"]
-        )
+        pattern = rng.choice(PATTERNS.split())
         return pattern.format(formula(depth - 1), formula(depth - 1))
 
     lows = [rng.choice([0, 0, 1]) for _ in range(size)]

@@ -53,7 +53,8 @@ def graph(
     support = {edge: count for edge, count in _merged(sources).items() if count >= min_references}
     if not support:
         raise InputError(f"no signed interaction has {min_references} or more references", source_name(sources[0]))
-    edges, missing = list(support), []
+    edges = list(support)
+    missing: list[str] = []
     if genes is not None:
         edges, missing = _connecting(read_genes(genes), support, max_length)
     elif max_length is not None:
@@ -144,13 +145,14 @@ def _pairs(genes: list[Gene]) -> Iterator[tuple[Pair, int | None]]:
 def _paths(network: "nx.DiGraph[str]", source: str, targets: Mapping[str, int | None]) -> Iterator[Pair]:
     """The edges of a cheapest path to each target or, if that is too long, of the cheapest with the fewest edges."""
     cheapest = nx.single_source_dijkstra_path(network, source)
+    toll = len(network)  # no path costs as much, so an edge fewer always wins
     fewest = None
     for target, most in targets.items():
         path = cheapest.get(target, [])
         if most is not None and len(path) > most + 1:
-            toll = len(network)  # no path costs as much, so an edge fewer always wins
+            reach = (toll + 1) * max(filter(None, targets.values()))
             fewest = fewest or nx.single_source_dijkstra_path(
-                network, source, weight=lambda a, b, e: toll + e["weight"]
+                network, source, reach, lambda a, b, e: toll + e["weight"]
             )
-            path = fewest[target] if len(fewest[target]) <= most + 1 else []
-        yield from pairwise(path)
+            path = fewest.get(target, [])
+        yield from pairwise(path if most is None or len(path) <= most + 1 else [])

@@ -73,7 +73,8 @@ def attractors(
     found = simulator.run(np.broadcast_to(held, starts.shape), starts)
     wanted = found.period == 1 if kind == "fixed" else found.period > 0
     ends = dict(zip(map(bytes, found.state[wanted]), found.period[wanted].tolist()))
-    cycles, seen = [], set()
+    cycles = []
+    seen: set[bytes] = set()
     for end, period in ends.items():
         if end not in seen:
             path = [np.frombuffer(end, np.int8)[None]]

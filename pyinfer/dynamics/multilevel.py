@@ -86,7 +86,7 @@ def held_levels(model: MultilevelNetwork, conditions: Sequence[Held]) -> Levels:
 class Simulator:
     def __init__(self, model: MultilevelNetwork) -> None:
         self.model = model
-        steps: list[tuple[int, int, float, float]] = []
+        steps: list[tuple[float, ...]] = []
         start, height, depth = [0], 0, 1
         for owner, target in zip(model.variables, model.targets):
             for op, value in target.program:

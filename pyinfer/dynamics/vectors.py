@@ -4,13 +4,17 @@ numba's own vectoriser widens int16 arithmetic and guards every loop, which cost
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 32
+# Casts for kernels. An unsigned index needs no check for being negative; differences need a signed one.
+unsigned = cast(Callable[[Any], int], np.uint32)
+signed = cast(Callable[[Any], int], np.int64)
 _SHORT = ir.IntType(16)
 _VECTOR = ir.VectorType(_SHORT, WIDTH)
 

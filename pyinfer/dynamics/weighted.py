@@ -20,8 +20,10 @@ from pyinfer.dynamics.vectors import (
     multiply,
     override,
     shift_right,
+    signed,
     store,
     subtract,
+    unsigned,
 )
 from pyinfer.runtime.jit import inline, kernel
 
@@ -29,7 +31,7 @@ SUM, MAX, MIN, TABLE = range(4)  # forms of a rule; TABLE keeps a given formula
 FIRST_MARK, HORIZON = 32, 256  # steps
 ALL_LANES = (1 << WIDTH) - 1
 Rows = NDArray[np.int16]  # (nodes * blocks, WIDTH): row node * blocks + block
-Indices = NDArray[np.uint32]  # unsigned, which spares the kernels a check for negative ones
+Indices = NDArray[np.uint32]
 
 
 class Wiring(NamedTuple):
@@ -65,7 +67,7 @@ class Bench(NamedTuple):
     mark: NDArray[np.int16]
     total: NDArray[np.int16]
     stale: NDArray[np.bool_]  # (nodes,)
-    index: NDArray[np.int32]  # (WIDTH,)
+    entry: NDArray[np.int32]  # (WIDTH,) of a table
     looked_up: NDArray[np.int16]  # (1, WIDTH)
 
 
@@ -83,8 +85,8 @@ def new_bench(held: NDArray[Any]) -> Bench:
     rows, level = aligned_rows(size * blocks), aligned_rows(size * blocks)
     rows[:] = np.pad(held, ((0, 0), (0, -count % WIDTH)), "edge").reshape(rows.shape)
     state, goal, mark, total, looked_up = map(aligned_rows, (size, size, size, size, 1))
-    cycling, stale, index = np.zeros(blocks, np.int64), np.zeros(size, np.bool_), np.zeros(WIDTH, np.int32)
-    return Bench(blocks, rows, level, cycling, state, goal, mark, total, stale, index, looked_up)
+    cycling, stale, entry = np.zeros(blocks, np.int64), np.zeros(size, np.bool_), np.zeros(WIDTH, np.int32)
+    return Bench(blocks, rows, level, cycling, state, goal, mark, total, stale, entry, looked_up)
 
 
 @inline
@@ -93,13 +95,13 @@ def target(wiring: Wiring, rules: Rules, bench: Bench, node: int, levels: Rows, 
     first, split, end, form = wiring.start[node], wiring.split[node], wiring.start[node + 1], rules.form[node]
     if form == TABLE:
         for lane in range(WIDTH):
-            bench.index[lane] = wiring.table_start[node]
+            bench.entry[lane] = wiring.table_start[node]
         for edge in range(first, end):
-            row, stride = np.uint32(wiring.source[edge] * blocks + block), wiring.stride[edge]
+            row, stride = unsigned(wiring.source[edge] * blocks + block), wiring.stride[edge]
             for lane in range(WIDTH):
-                bench.index[lane] += levels[row, lane] * stride
+                bench.entry[lane] += levels[row, lane] * stride
         for lane in range(WIDTH):
-            bench.looked_up[0, lane] = wiring.table[np.uint32(bench.index[lane])]
+            bench.looked_up[0, lane] = wiring.table[unsigned(bench.entry[lane])]
         return load(bench.looked_up, 0)
     total, found = add(0, 0), False
     for edge in range(first, split):
@@ -122,7 +124,7 @@ def simulate(wiring: Wiring, rules: Rules, bench: Bench) -> int:
 
     A lane in which no state recurs within HORIZON steps gets its mean over the later half.
     """
-    size, blocks, work = np.uint32(len(bench.stale)), bench.blocks, 0
+    size, blocks, work = unsigned(len(bench.stale)), bench.blocks, 0
     for block in range(blocks):
         for node in range(size):
             store(bench.state, node, add(0, 0))
@@ -134,7 +136,7 @@ def simulate(wiring: Wiring, rules: Rules, bench: Bench) -> int:
                     bench.stale[node] = False
                     goal = target(wiring, rules, bench, node, bench.state, 1, 0)
                     store(bench.goal, node, override(load(bench.held, node * blocks + block), goal))
-                    work += 8 + 2 * np.int64(wiring.start[node + 1] - wiring.start[node])
+                    work += 8 + 2 * signed(wiring.start[node + 1] - wiring.start[node])
             moving, work = 0, work + 2 * size
             for node in range(size):
                 old, goal = load(bench.state, node), load(bench.goal, node)

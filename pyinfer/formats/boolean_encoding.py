@@ -39,17 +39,14 @@ def to_boolean(model: MultilevelNetwork) -> dict[str, Rule]:
     for node, (variable, own) in enumerate(zip(model.variables, nodes)):
         if (table := model.table(node)) is None:
             raise LimitError(
-                f"the inputs of {variable.name!r} have over {MAX_TABLE:,} combinations; split it over several variables",
+                f"{variable.name!r} has over {MAX_TABLE:,} input combinations; split it over several variables",
                 model.source,
             )
         axes = [nodes[i] for i in model.inputs(node) if model.variables[i].low < model.variables[i].high]
         for k, name in enumerate(own):
             # A level is entered only from the one below, and left only when the one above is off.
-            items = (
-                _formula(table > variable.low + k, axes)
-                if variable.low < variable.high
-                else [int(TRUE if variable.low else FALSE)]
-            )
+            # A variable with a single level becomes a constant that says whether this is above 0.
+            items = _formula(table > (variable.low + k if variable.low < variable.high else 0), axes)
             for lower in own[:k]:
                 items = _join(items, [lower], AND)
             rules[name] = Rule.from_postfix(_join(items, [own[k + 1]], OR) if k + 1 < len(own) else items)

@@ -100,7 +100,7 @@ def _flag(text: str, column: str, where: Location) -> bool:
 
 
 def read_genes(source: Source) -> list[Gene]:
-    """From a list of names, a file of them, or a table with a column of genes and the flags mutant, key and phenotype."""
+    """From a list of names, a file of them, or a table of genes with the flags mutant, key and phenotype."""
     if isinstance(source, list | tuple):
         return [Gene(str(name), str(name), frozenset(), Location("<genes>", i)) for i, name in enumerate(source, 1)]
     titles = {*GENE_COLUMNS["gene"], "node"}

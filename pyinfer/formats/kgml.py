@@ -17,7 +17,7 @@ SIGNS = {"activation": 1, "expression": 1, "inhibition": -1, "repression": -1}
 
 
 def read_kgml(path: Path) -> list[Edge]:
-    """The signed relations of a pathway. A box is named by its first gene symbol, and a group stands for its members."""
+    """The signed relations of a pathway. A box is named by its first symbol; a group stands for its members."""
     source = str(path)
     try:
         root = fromstring(read_text(path).lstrip())

@@ -9,7 +9,7 @@ from pyinfer.formats.multilevel_study import read_aligned
 from pyinfer.kinds import Request
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
-from pyinfer.model.results import Enumeration, Explanation, Finding
+from pyinfer.model.results import Enumeration, Explanation, Finding, Verdict
 from pyinfer.model.specification import MultilevelStudy
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.run import Run
@@ -110,7 +110,7 @@ def explain(study: MultilevelStudy, run: Run) -> Explanation:
     if limit.conflicts:
         claims.insert(0, f"Proved: no model can meet over {limit.met} of the {rows} rows.")
     details = {"most_rows_met": limit.met, "rows": rows, "notes": list(study.notes)}
-    verdict = "unsatisfiable" if limit.conflicts else "skipped"
+    verdict: Verdict = "unsatisfiable" if limit.conflicts else "skipped"
     return Explanation(verdict, study.max_score, limit.kappa, limit.conflicts, limit.drop, tuple(claims), details)
 
 

@@ -1,7 +1,7 @@
 """A multi-level model against a specification, and the best that any model could do."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def score(model: MultilevelNetwork, study: MultilevelStudy) -> Score:
             rows.append(RowScore(row, condition, node, str(wanted), level, 1.0, met, met, note=note))
             pairs.append((wanted, level))
             errors.setdefault(node, []).append(level - wanted)
-    metrics = ordinal_metrics(*zip(*pairs)) | {
+    metrics: dict[str, Any] = ordinal_metrics(*zip(*pairs)) | {
         "node_errors": {
             node: {"rows": len(e), "met": e.count(0), "mae": sum(map(abs, e)) / len(e), "bias": sum(e) / len(e)}
             for node, e in errors.items()
