@@ -47,3 +47,21 @@ def canalising_layers(rule: Rule) -> Canalisation:
         layers.append(Layer(tuple(found), output))
         rule = rule.substitute({name: Rule.always(1 - value) for name, value in found})
     return Canalisation(tuple(layers), tuple(rule.signs))
+
+
+def describe_layers(rule: Rule) -> str:
+    """One line; a layer lists the values of which any one decides the rule.
+
+    >>> describe_layers(Rule.from_terms([[("A", 1)], [("B", 1), ("C", -1)]]))
+    'nested canalising, depth 3: A=1 gives 1; else B=0 or C=1 gives 0; else 1'
+    """
+    if rule.constant is not None:
+        return f"constant {rule.constant}"
+    found = canalising_layers(rule)
+    if not found.layers:
+        return "not canalising, depth 0"
+    steps = [f"{' or '.join(f'{n}={v}' for n, v in inputs)} gives {output}" for inputs, output in found.layers]
+    if found.nested:
+        return f"nested canalising, depth {found.depth}: {'; else '.join([*steps, str(1 - found.layers[-1].output)])}"
+    rest = f"it depends on {', '.join(found.core)}"
+    return f"canalising, depth {found.depth} of {len(rule.signs)}: {'; else '.join([*steps, rest])}"
