@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
+from clingo import Symbol
+
 from pyinfer.asp.driver import encoding, fact, quoted
 from pyinfer.asp.engine import Engine
 from pyinfer.asp.fitting import find_fit, widths
@@ -63,7 +65,7 @@ def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | No
     for least in range(1, MOST_EDGES + 1):
         reply = engine.solve(program, [program.literal(f"size({least})")], size, MOST_TRIED)
         cures, settled = [], reply.exhausted
-        for cure in sorted(tuple(sorted(_edge(*atom.arguments) for atom in atoms)) for atoms in reply.models):
+        for cure in sorted(tuple(sorted(map(_edge, atoms))) for atoms in reply.models):
             if engine.exhausted or len(cures) == MOST_CURES:
                 settled = False
                 break
@@ -75,7 +77,9 @@ def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | No
     return None, MOST_EDGES + 1
 
 
-def _edge(source: Any, node: Any, value: Any) -> Edge:
+def _edge(atom: Symbol) -> Edge:
+    """Of an atom uses(N,R,V) or added(N,R,V)."""
+    node, source, value = atom.arguments
     return Edge(source.string, node.string, 2 * value.number - 1)
 
 
@@ -121,7 +125,7 @@ def _from_pool(study: Study, engine: Engine, least: int) -> MissingEdges | None:
 
 def _alternatives(refiner: Refiner, model: Network, absent: Collection[Edge]) -> tuple[tuple[Cure, ...], bool]:
     """The added edges of the model and of others that add no more, and whether the refiner has none besides."""
-    uses = {_edge(*atom.arguments): literal for atom, literal in refiner.program.atoms(("uses", 3)).items()}
+    uses = {_edge(atom): literal for atom, literal in refiner.program.atoms(("uses", 3)).items()}
     cures = [tuple(sorted(set(model.edges()).intersection(absent)))]
     bound, answer = refiner.bound("pool", len(cures[0])), "satisfiable"
     while answer == "satisfiable" and len(cures) < MOST_CURES:

@@ -8,25 +8,25 @@
 %       edge(R,N,V)       N's rule may use the literal "R is V": 1 activates, 0 inhibits
 %       open(N)           edges into N may be added
 %       most(M)           the largest size that is asked for
-% Out:  added(R,N,V)
+% Out:  added(N,R,V)      N's rule may now use that literal too
 %       size(K)           chosen freely, and assumed by the driver: exactly K edges are added
 
 { value(E,N,0..1) } = 1 :- steady(E), node(N), not measured(E,N,0), not measured(E,N,1).
 value(E,N,V) :- measured(E,N,V).
 
-{ added(R,N,V) } :- open(N), node(R), V = 0..1, not edge(R,N,V).
+{ added(N,R,V) } :- open(N), node(R), V = 0..1, not edge(R,N,V).
 
 differs(E,E2,N) :- value(E,N,1), value(E2,N,0), not clamped(E,N), not clamped(E2,N), E != E2.
 explained(E,E2,N) :- differs(E,E2,N), edge(R,N,V), value(E,R,V), value(E2,R,1-V).
-explained(E,E2,N) :- differs(E,E2,N), added(R,N,V), value(E,R,V), value(E2,R,1-V).
+explained(E,E2,N) :- differs(E,E2,N), added(N,R,V), value(E,R,V), value(E2,R,1-V).
 :- differs(E,E2,N), not explained(E,E2,N).
 
 % Redundant, but it spares the solver from counting its way through nodes that need an edge each.
-gains(N) :- added(_,N,_).
+gains(N) :- added(N,_,_).
 :- size(K), #count { N : gains(N) } > K.
 
 { size(K) } :- most(M), K = 1..M.
-:- size(K), #count { R,N,V : added(R,N,V) } != K.
+:- size(K), #count { R,N,V : added(N,R,V) } != K.
 
 #show added/3.
 #defined measured/3. #defined clamped/2. #defined edge/3. #defined open/1.
