@@ -51,7 +51,7 @@ class Solver:
 
     def solve(self, on_model: Callable[[clingo.Model], bool], share: float = 1.0) -> bool:
         """Go on while `on_model` returns true, within a share of the work left. True if no answer set remains."""
-        whole, price = self.engine.stage, 20 + self.size / 700
+        whole, price = self.engine.stage, 20 + (self.size / 3000) ** 1.7  # of a conflict, as measured
 
         def charged(model: clingo.Model) -> bool:
             whole.spent += MODEL_WORK
@@ -118,7 +118,7 @@ class Engine:
         return [horizon for horizon in self.horizons if horizon >= first]
 
     def impossible(self) -> bool:
-        """Whether it is proved that no model has the observed attractors, from whichever states."""
+        """Whether even the relaxation has no model."""
         if not self.family.complete or not self.affords(RELAXED):
             return False
         return Solver(self, RELAXED, SMALL_FIRST).rows(1, 1 / 3) == ([], True)
@@ -167,11 +167,16 @@ class Engine:
         """Lighten a fit. The minimum falls as the horizon grows, so go on until it is proved for all, or work ends."""
         family, proved, tried = self.family, None, None
         for horizon in self.usual_horizons(least):
-            if (burden := family.burden(row)) and self.affords(horizon):
-                arguments = ["--opt-strategy=usc", f"--opt-mode=opt,{burden - 1}"]
-                rows, exhausted = Solver(self, horizon, arguments, sized=True).rows(math.inf, 0.7)
-                self.stage.run.evaluations += len(rows)
-                row, proved = [row, *rows][-1], horizon if exhausted and family.complete else proved
+            # Cores prove a minimum soonest, but give no model until then; descent gives ever lighter ones.
+            for strategy in (["--opt-strategy=usc"], SMALL_FIRST):
+                if (burden := family.burden(row)) and self.affords(horizon):
+                    solver = Solver(self, horizon, [*strategy, f"--opt-mode=opt,{burden - 1}"], sized=True)
+                    rows, exhausted = solver.rows(math.inf, 0.6)
+                    self.stage.run.evaluations += len(rows)
+                    row = [row, *rows][-1]
+                    if exhausted:
+                        proved = horizon if family.complete else None
+                        break
             if proved == self.enough:
                 return Minimum(row, proved, True)
             if tried != (tried := family.burden(row)) and (lighter := self.all_fits(tried)) is not None:

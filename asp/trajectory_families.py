@@ -14,7 +14,7 @@ from pyinfer.asp.rules import Width, choices_of, decode, form, is_complete, rule
 from pyinfer.model.interactions import NEIGHBOUR, Factor, InteractionModels, InteractionSpace
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
-from pyinfer.model.trajectories import TrajectoryStudy, state_matrix
+from pyinfer.model.trajectories import State, TrajectoryStudy, state_matrix
 from pyinfer.runtime.run import Stop
 from pyinfer.scoring.interaction_fits import check_fits
 from pyinfer.scoring.similarity import score_network
@@ -53,17 +53,20 @@ def evidence_facts(study: TrajectoryStudy) -> Iterator[str]:
     nodes = [f"({n // cells},{n % cells})" for n in range(len(study.tissue.nodes))]
     yield from (fact("cell", cell) for cell in range(cells))
     yield from (fact("sees", *pair) for pair in study.tissue.neighbours)
-    states: list[str] = []
+    # Conditions with the same clamps have the same dynamics, so they share the numbers of states and attractors.
+    states: dict[tuple[bytes, State], int] = {}
+    cycles: dict[tuple[int, ...], int] = {}
     for k, (trial, held) in enumerate(zip(study.trials, study.held())):
         yield from (fact("held", k, nodes[n], held[n]) for n in np.flatnonzero(held >= 0))
+        clamps = held.tobytes()
         for state, times in Counter(trial.starts).items():
-            yield fact("start", k, len(states), times)
-            states.append(state)
+            yield fact("start", k, states.setdefault((clamps, state), len(states)), times)
         for cycle, count in trial.attractors.items():
-            yield fact("reaches", k, first := len(states), count)
-            yield from (fact("phase", k, first, first + i, first + (i + 1) % len(cycle)) for i in range(len(cycle)))
-            states += cycle
-    yield from (fact("given", x, nodes[n]) for x, n in np.argwhere(state_matrix(states)).tolist())
+            phases = tuple(states.setdefault((clamps, state), len(states)) for state in cycle)
+            yield fact("reaches", k, number := cycles.setdefault(phases, len(cycles)), count)
+            yield from (fact("phase", k, number, *pair) for pair in zip(phases, phases[1:] + phases[:1]))
+    on = np.argwhere(state_matrix([state for _, state in states]))
+    yield from (fact("given", x, nodes[n]) for x, n in on.tolist())
 
 
 def packed_rows(rows: Sequence[Row], bits: int) -> NDArray[np.uint8]:

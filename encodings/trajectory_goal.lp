@@ -5,6 +5,7 @@
 %       reaches(K,A,W)     W of K's initial states end in attractor A
 %       phase(K,A,S,S2)    state S lies on attractor A of K, and S2 follows it
 %       given(X,N)         node N is on in the initial or attractor state X
+%                          (conditions with the same clamps use the same names for equal states and attractors)
 %       next(P,N)          N's rule holds at point P
 % Out:  point(K,P)         P is a state of K at which the rules are applied: an attractor's S, or (R,T)
 %       on(P,N)            node N is on at P; (R,T) is R after T steps
@@ -25,6 +26,13 @@ point(K,S) :- phase(K,_,S,_).
 on(S,N) :- phase(_,_,S,_), given(S,N).
 :- asked(K), phase(K,_,S,S2), after(S,N), not given(S2,N).
 :- asked(K), phase(K,_,S,S2), given(S2,N), not after(S,N).
+
+% A state has one fate, whatever the rules. So conditions that share an initial state share an attractor,
+% and initial states that lie on an observed attractor count towards it.
+shares(K,K2) :- reaches(K,A,_), reaches(K2,A,_), K < K2.
+:- asked(K), asked(K2), start(K,R,_), start(K2,R,_), K < K2, not shares(K,K2).
+lies(K,K2,A) :- start(K,R,_), phase(K2,A,R,_).
+:- asked(K), asked(K2), lies(K,K2,A), #sum { V,R : start(K,R,V), phase(K2,A,R,_); -W : reaches(K,A,W) } > 0.
 
 % Follow each initial state.
 point(K,(R,T)) :- start(K,R,_), T = 0..horizon-1.

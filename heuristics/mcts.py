@@ -24,6 +24,7 @@ MOST_NODES, NODES_PER_ROUND = 1 << 18, 64
 SPARE_MODELS = 8  # kept beyond those asked for, since the study's similarity may rank them otherwise
 SEARCHES_PER_ENSEMBLE = 50  # many models come from at least this many searches, so that they differ
 DISTANCE_FLOOR = 0.01
+TIME_SHARE = 0.95  # the rest is for scoring the best models again
 # In units of the temperature. Noisy data may allow no rule that keeps the attractors, and dense models need no thrift.
 FIRMNESS, SIZE_COSTS = (0.0, 2.0, 2.0, 5.0, 5.0), (1.0, 0.0, -0.3, -0.3)
 
@@ -68,7 +69,7 @@ def tend(
     models: list[Chosen] = []
     scores: list[float] = []
     stream = new_rng(seed)
-    while counts[WORK] < SLICES * SLICE_WORK and scores.count(1.0) < wanted and not (stop and models):
+    while counts[WORK] < SLICES * SLICE_WORK and scores.count(1.0) < wanted and not stop:
         tree, (temperature, firmness, thrift) = Tree(*(state[name] for name in Tree._fields)), state["climate"].tolist()
         costs = (temperature, firmness * temperature, thrift * temperature)
         policy = Policy(settings.walk, *costs, DISTANCE_FLOOR, settings.least, settings.stop)
@@ -91,7 +92,7 @@ class TreeSearch:
     def search(self, models: int) -> Ranked:
         """Search until there are that many fits, or the budget is spent. The space must have a candidate."""
         self._models = models
-        stage = self.run.stage("tree search", min(SEARCH_WORK, WORK_PER_PAIR * len(self.draft) ** 2))
+        stage = self.run.stage("tree search", min(SEARCH_WORK, WORK_PER_PAIR * len(self.draft) ** 2), TIME_SHARE)
         state: Arrays = {"packed": self.space.pack(np.flatnonzero(self.draft)), "scores": np.array([-1.0])}
         rng = np.random.default_rng(self.run.seed)
         for t in range(self.settings.trees):
@@ -112,7 +113,7 @@ class TreeSearch:
             self.run.map(tend, repeat(self.compiled), trees, *shared, seeds, repeat(stage.stop))
         ):
             state |= {f"{t}.{name}": array for name, array in harvest.tree.items()}
-            known.update(zip(map(bytes, np.packbits(harvest.models, axis=1, bitorder="little")), harvest.scores))
+            known.update(zip((np.packbits(row, bitorder="little").tobytes() for row in harvest.models), harvest.scores))
             work, evaluations = work + harvest.work, evaluations + harvest.evaluations
             if finished := list(known.values()).count(1.0) >= self._models:
                 break
@@ -121,4 +122,4 @@ class TreeSearch:
         changes = np.bitwise_count(packed ^ np.packbits(self.draft, bitorder="little")).sum(axis=1)
         order = np.lexsort((changes, -scores.round(10)))[: self._models + SPARE_MODELS]
         state |= {"packed": packed[order], "scores": scores[order]}
-        return Round(state, work, evaluations, float(scores.max()), finished)
+        return Round(state, work, evaluations, max(float(scores.max()), 0.0), finished)

@@ -166,7 +166,7 @@ def tidy(menu: Menu, tally: Tally, circuit: Circuit, walker: Walker, model: Chos
     chosen, finds = walker.chosen, walker.counts[FINDS]
     copy(model, chosen)
     write_model(menu, chosen, circuit)
-    value, limit = _value(tally, circuit, walker), walker.counts[WORK] + 10 * ROLLOUT_WORK
+    value, limit = _value(tally, circuit, walker), walker.counts[WORK] + 4 * ROLLOUT_WORK
     for attempt in range(2 * len(chosen)):  # twice, since dropping one interaction can free another
         i = attempt % len(chosen)
         if chosen[i] != draft[i] and (chosen[i] or may_add(menu, chosen, i)) and walker.counts[WORK] < limit:

@@ -147,3 +147,12 @@ def test_odd_names_stay_text(load):
     species = ["p53'.", "%x:-y"]
     result = pyinfer.infer(load(data_json=json.dumps(EVIDENCE | {"species": species})))
     assert result.fits and list(result.model) == species
+
+
+def test_cell_columns_may_come_in_any_order_among_remarks(tmp_path):
+    study = pyinfer.example("segment-polarity", tmp_path)
+    expected = pyinfer.load(study)
+    header, *rows = (line.split(",") for line in (tmp_path / "states.csv").read_text().splitlines())
+    lines = [[*header[::-1], "source"], *([f"{row[-1]}.0", *row[-2::-1], "figure 2"] for row in rows)]
+    (tmp_path / "states.csv").write_text("\n".join(map("\t".join, lines)))
+    assert pyinfer.load(study) == expected

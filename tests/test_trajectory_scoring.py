@@ -101,10 +101,13 @@ def test_flat_reference_is_the_same_model(data, example):
     assert pyinfer.score(folder / "reference.bnet", [folder / "states.csv", folder / "conditions.csv"]).fits
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_all_simulators_agree_with_the_definition(seed):
-    study = random_study(seed, candidates=5, runs=300 if seed < 2 else 4)  # 600 runs span two blocks of lanes
-    space, choices = study.space, list(all_choices(study.space))[:: 4 if seed < 2 else 1]
+# 600 runs span two blocks of lanes, and 10 cells two tiles.
+@pytest.mark.parametrize(
+    ("seed", "runs", "cells"), [*((seed, 4, None) for seed in range(25)), (1, 300, 1), (2, 300, 2), (3, 2, 10)]
+)
+def test_all_simulators_agree_with_the_definition(seed, runs, cells):
+    study = random_study(seed, candidates=5, runs=runs, cells=cells)
+    space, choices = study.space, list(all_choices(study.space))[:: 4 if cells else 1]
     for chosen in choices:
         simulator = Simulator(space.model(chosen), study.tissue.nodes)
         for trial in study.trials:

@@ -186,3 +186,12 @@ def test_monotone_rules_are_shared_between_cells(tmp_path):
 def test_synthetic_sixteen_species_are_fitted(data):
     result = pyinfer.infer(data / "segment_polarity" / "synthetic16.json", method="mcts", effort=0.02, jobs=1)
     assert result.score >= 0.97
+
+
+def test_one_state_with_two_fates_is_a_conflict_at_every_horizon(tmp_path):
+    study = pyinfer.example("segment-polarity", tmp_path)
+    with (tmp_path / "conditions.csv").open("a") as table:
+        table.write("replicate,,initial,knockout_target\n")
+    explanation = pyinfer.explain(study)
+    assert explanation.exact == "unsatisfiable"
+    assert [conflict.rows for conflict in explanation.conflicts] == [("wild_type", "replicate")]

@@ -72,10 +72,10 @@ def settling_times(study):
     return fits
 
 
-def random_study(seed, candidates=7, runs=3, truthful=True):
+def random_study(seed, candidates=7, runs=3, truthful=True, cells=None):
     """Without `truthful`, each condition is simulated from a model of its own, so often nothing fits."""
     rng = random.Random(seed)
-    cells = rng.choice([1, 1, 2, 3])
+    cells = cells or rng.choice([1, 1, 2, 3])
     species = tuple("ABCD"[: rng.randint(3, 4)])
     neighbours = tuple(pair for pair in product(range(cells), repeat=2) if pair[0] != pair[1] and rng.random() < 0.6)
     constants = {"A": "".join(rng.choices("01", k=cells))} if rng.random() < 0.25 else {}
@@ -94,7 +94,7 @@ def random_study(seed, candidates=7, runs=3, truthful=True):
 
     truth, trials = draw(), []
     for name in ("wild type", "mutant"):
-        clamps = {} if name == "wild type" else {rng.randrange(len(tissue.nodes)): rng.randint(0, 1)}
+        clamps = {} if name == "wild type" or seed % 2 else {rng.randrange(len(tissue.nodes)): rng.randint(0, 1)}
         fixed = constants.get("A", "")
         initial = tuple(fixed + "".join(rng.choices("01", k=len(tissue.nodes) - len(fixed))) for _ in range(runs))
         trial = Trial(name, clamps, initial, {})

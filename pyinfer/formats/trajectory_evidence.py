@@ -15,7 +15,7 @@ from pyinfer.formats.formula import is_name
 from pyinfer.formats.interactions import Species
 from pyinfer.formats.names import Names
 from pyinfer.formats.problem import Document
-from pyinfer.formats.table import Table, find_table, fold, parse_number, source_name
+from pyinfer.formats.table import NUMBER, Table, find_table, fold, parse_number, source_name
 from pyinfer.formats.text import excerpt, read_text
 from pyinfer.model.interactions import Tissue
 from pyinfer.model.knowledge import Prior
@@ -102,11 +102,23 @@ def _value_columns(table: Table) -> tuple[int, int | None, list[int]]:
     """Of a table of states: the columns of the name, of the species if rows are species, and of the values."""
     columns = table.columns({"state": ("state",), "species": ("species",), "note": CONDITION_COLUMNS["note"]})
     filled = (i for i, title in enumerate(table.header.cells) if title or any(row.cells[i] for row in table.rows))
-    return columns["state"], columns.get("species"), [i for i in filled if i not in columns.values()]
+    values = [i for i in filled if i not in columns.values()]
+    numbers = {i: int(name) for i in values if re.fullmatch("[0-9]{1,9}", name := _cell_name(table.header.cells[i]))}
+    if "species" in columns and numbers:
+        # Numbered cells have an order of their own. Among them, a column without 0s and 1s is a remark.
+        named = [i for i in values if i not in numbers and any(_bit(row.cells[i]) for row in table.rows)]
+        values = sorted(numbers, key=numbers.__getitem__) + named
+    return columns["state"], columns.get("species"), values
+
+
+def _bit(text: str) -> str | None:
+    if text.lower() in BITS:
+        return str(BITS[text.lower()])
+    return {0.0: "0", 1.0: "1"}.get(float(text.replace(",", "."))) if re.fullmatch(NUMBER, text) else None
 
 
 def _cell_name(text: str) -> str:
-    return re.sub(r"^cell[\s_]*(?=\w)", "", text, flags=re.IGNORECASE)
+    return re.sub(r"^cell[\s_]*(?=\w)", "", text.removesuffix(".0"), flags=re.IGNORECASE)
 
 
 def _words(text: str) -> list[str]:
@@ -260,11 +272,11 @@ class TrialReader:
                 state = values.setdefault(name := row[label], {})
                 first.setdefault(name, where)
                 for node, i in zip(nodes if by_row is None else self.spans[self.species(row[by_row], where)], columns):
-                    if not name or row[i].lower() not in BITS or node in state:
+                    if not name or (bit := _bit(row[i])) is None or node in state:
                         problem = "a second value" if node in state else excerpt(row[i]) if name else "no name"
                         message = f"a state needs a name and one 0 or 1 for {self.tissue.nodes[node]}, got {problem}"
                         raise InputError(message, where)
-                    state[node] = str(BITS[row[i].lower()])
+                    state[node] = bit
         for name, state in values.items():
             if missing := [node for i, node in enumerate(self.tissue.nodes) if i not in state]:
                 raise InputError(
@@ -315,8 +327,9 @@ class TrialReader:
             raise InputError(f"{row['name']!r} has other clamps on line {draft.where().line}; rename one", where)
         draft.initial += (initial := states(row["initial state"]))
         if row["attractor"] or row["count"]:
-            count = parse_number(row["count"], "the count", where) if row["count"] else len(initial) or 1
-            draft.attractors[self._attractor(states(row["attractor"]), place)] += _count(count, place)
+            draft.attractors[self._attractor(states(row["attractor"]), place)] += _count(
+                row["count"] or len(initial) or 1, place
+            )
 
     def _new_name(self) -> str:
         number = len(self.drafts) + 1
@@ -345,6 +358,10 @@ class TrialReader:
 
 
 def _count(value: object, place: Place) -> int:
+    if isinstance(value, str):
+        if re.fullmatch(r"\d+[.,]000", value):
+            raise InputError(f"the count {value} is ambiguous; write it without a separator", place())
+        value = parse_number(value, "the count", place())
     if not isinstance(value, int | float) or not 0 <= value < 1e15 or value != int(value):
         raise InputError(f"a count is a whole number of initial states, got {value!r:.60}", place())
     return int(value)

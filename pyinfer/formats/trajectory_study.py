@@ -173,8 +173,8 @@ def _graph_of(space: InteractionSpace, source: str) -> Prior:
     rules = {
         name: Rule.always(int(tissue.constants.get(name, "0")[0])) for name in tissue.species if name not in regulated
     }
-    nodes = dict.fromkeys([*tissue.species, *(edge.source for edge in unique)])
-    return Prior(tuple(nodes), unique, rules, unknown=regulated, source=source)
+    signals = {edge.source: Rule.copy_of(edge.source) for edge in unique if edge.source.endswith(NEIGHBOUR)}
+    return Prior((*tissue.species, *signals), unique, rules | signals, unknown=regulated, source=source)
 
 
 class _SpaceBuilder:
@@ -241,4 +241,6 @@ class _SpaceBuilder:
         left_out = {*prespecified, *(i for i, _ in listed_interactions(document, "exclude", self.species))}
         kept = [i for i in dict.fromkeys(candidates) if i not in left_out and i.target not in tissue.constants]
         _check_tissue(((i, Location(prior.source if prior else document.source)) for i in kept), tissue)
+        if not kept and not self.problem.scoring:
+            notice("the study has no candidate interactions, so there is only one model")
         return InteractionSpace(tissue, tuple(dict.fromkeys(prespecified)), tuple(kept)), draft

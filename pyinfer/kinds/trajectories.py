@@ -89,7 +89,9 @@ def infer(study: TrajectoryStudy, request: Request, run: Run) -> Finding:
         claim = (
             f"Sampled: the {'tree' if dominant else 'genetic'} search proves nothing about better or smaller models."
         )
-        finding = replace(finding, models=models, method=heuristic, claims=(*finding.claims, claim))
+        settled = finding.exact == "undecided" and score_network(models[0], study).fits
+        claims = [text for text in finding.claims if text.startswith("Proved") or not settled]
+        finding = replace(finding, models=models, method=heuristic, claims=(*claims, claim))
     if 0 < len(finding.models) < request.models:
         notice(f"found {len(finding.models):,} of the {request.models:,} models asked for")
     if finding.models and isinstance(best := finding.models[0], InteractionModel):
@@ -126,9 +128,12 @@ def _search_trees(study: TrajectoryStudy, start: list[int], count: int, run: Run
     if scores[0] == 1:
         packed = packed[scores == 1]
     else:
-        leaders = InteractionModels(space, np.concatenate([space.pack(start), packed[:RESCORED]]))
-        order = np.argsort([-round(score_network(model, study).score, 10) for model in leaders], kind="stable")
-        packed = np.concatenate([leaders.packed[order], packed[RESCORED:]])
+        # The search matches greedily and cuts long runs short, so the one scorer ranks its leaders and the draft.
+        leaders = np.concatenate([space.pack(start), packed[:RESCORED]])
+        rescored: list[float] = []
+        for model in InteractionModels(space, leaders):
+            rescored.append(-1.0 if run.stop and len(rescored) > 1 else round(score_network(model, study).score, 10))
+        packed = np.concatenate([leaders[np.argsort(np.negative(rescored), kind="stable")], packed[RESCORED:]])
         packed = packed[np.sort(np.unique(packed, axis=0, return_index=True)[1])]
     return InteractionModels(space, packed[:count])
 

@@ -68,7 +68,7 @@ def _checked(engine: Engine, rows: list[Row]) -> Sequence[Network]:
 
 def infer(study: TrajectoryStudy, request: Request, start: Sequence[int], run: Run) -> Finding:
     alone, literals = request.method == "exact", request.minimise == "literals"
-    family, thorough = _family(study, start, literals), alone or request.minimise
+    family, thorough = _family(study, start, literals), alone or request.minimise or study.horizon is not None
     with run.stage("exact search", FULL_WORK if thorough else FIRST_WORK, 1.0 if alone else FIRST_SHARE) as stage:
         search = (engine := Engine(study, family, stage)).find()
         conflicts = _conflicts(engine, search) if search.answer == "unsatisfiable" else ()
@@ -78,7 +78,7 @@ def infer(study: TrajectoryStudy, request: Request, start: Sequence[int], run: R
         return Finding([], search.answer, "exact", conflicts=conflicts, claims=tuple(claims), details=details)
     minimum, share = Minimum(search.row, None, True), 0.9 if request.models == 1 else FIRST_SHARE
     if search.horizon is not None:
-        with run.stage("minimising", FULL_WORK if request.minimise else MINIMISING_WORK, share) as engine.stage:
+        with run.stage("minimising", FULL_WORK if thorough else MINIMISING_WORK, share) as engine.stage:
             minimum = engine.minimise(search.row, search.horizon)
     claims.append(_minimum_claim(minimum, study, literals))
     details |= {"horizon": minimum.horizon or search.horizon, "minimal": minimum.horizon is not None or minimum.always}
@@ -93,7 +93,7 @@ def _conflicts(engine: Engine, search: Search) -> tuple[Conflict, ...]:
     """Conditions that clash at every horizon if there are any, else those that clash within the one ruled out."""
     trials = engine.study.trials
     horizon, found = None, find_conflicts(engine, RELAXED)
-    reason = "no model has the attractors of {}, from whichever states it starts"
+    reason = "no model meets {}, however many steps it takes"
     if not found and search.ruled_out is not None:
         horizon = None if search.ruled_out == engine.enough else search.ruled_out
         found = find_conflicts(engine, search.ruled_out)

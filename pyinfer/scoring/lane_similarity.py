@@ -19,7 +19,7 @@ from pyinfer.dynamics.lanes import (
     pack,
     store,
 )
-from pyinfer.dynamics.trajectory_lanes import Plan, frames_of, next_value, sense, settle, state_frames
+from pyinfer.dynamics.trajectory_lanes import Plan, Words, frames_of, next_value, sense, settle, state_frames
 from pyinfer.model.trajectories import Attractor, TrajectoryStudy, state_matrix
 from pyinfer.runtime.jit import inline, subroutine
 
@@ -32,7 +32,7 @@ MOVING, LEFT, COUNTED = range(3)  # rows of `Tally.lanes`
 class Goal(NamedTuple):
     """The evidence in lanes. It never changes."""
 
-    initial: Rows  # (blocks, frame)
+    initial: Words  # a frame per block
     held: Rows  # (blocks, frame) the lanes held on, and in the next row those held off
     used: Rows  # (blocks,)
     parts: NDArray[np.int64]  # (parts, 2) a trial and a block in which it has lanes, in the order of lanes
@@ -42,7 +42,7 @@ class Goal(NamedTuple):
     counts: NDArray[np.int64]  # (attractors,)
     prints: NDArray[np.uint64]  # (attractors,) a hash of its states and their order
     keys: NDArray[np.uint64]  # (nodes,) from which hashes are made
-    before: Rows  # (1, frame) the first LANES states of observed attractors
+    before: Words  # one block of states of observed attractors
     after: Rows  # (1, frame) what must follow them, in the nodes that are not held
     steps: int  # a search follows no initial state for longer
 
@@ -52,8 +52,8 @@ class Tally(NamedTuple):
 
     plan: Plan
     goal: Goal
-    before: Rows  # (1, frame) the goal's, with its signals
-    history: Rows  # (steps, frame)
+    before: Words  # the goal's, with its signals
+    history: Words  # a frame per step
     lanes: Rows  # (3,)
     mean: NDArray[np.float64]  # (nodes,)
     prints: NDArray[np.uint64]  # (most,) of the attractors reached in one trial
@@ -72,16 +72,16 @@ class Appraisal(NamedTuple):
 
 
 def build_goal(study: TrajectoryStudy, plan: Plan) -> Goal:
-    trials, held = study.trials, study.held()
+    trials, held, lanes = study.trials, study.held(), 64 * plan.width
     owner = np.repeat(np.arange(len(trials)), [len(trial.initial) for trial in trials])
     blocks = -(-len(owner) // LANES)
     owners = np.pad(owner, (0, blocks * LANES - len(owner)), constant_values=-1).reshape(blocks, LANES)
     parts = [(trial, block) for block in range(blocks) for trial in np.unique(owners[block]).tolist() if trial >= 0]
     cycles = [cycle for trial in trials for cycle in trial.attractors]
-    keys = np.random.default_rng(0).integers(1 << 64, size=len(plan.rows), dtype=np.uint64)
-    owned, before, later = zip(*[(t, *pair) for t, trial in enumerate(trials) for pair in trial.transitions][:LANES])
+    keys = np.random.default_rng(0).integers(1 << 64, size=len(plan.places), dtype=np.uint64)
+    owned, before, later = zip(*[(t, *pair) for t, trial in enumerate(trials) for pair in trial.transitions][:lanes])
     after, free = state_matrix(later), held[list(owned)] < 0
-    steps = min(BASE_STEPS + len(plan.rows), HISTORY_ROWS // (plan.cells * plan.stride))
+    steps = min(BASE_STEPS + len(plan.places), HISTORY_ROWS // (plan.tiles * plan.stride))
     return Goal(
         state_frames(plan, [state for trial in trials for state in trial.starts]),
         frames_of(plan, (held == 1)[owner], (held == 0)[owner]),
@@ -105,15 +105,15 @@ def _fingerprint(cycle: Attractor, keys: NDArray[np.uint64]) -> np.uint64:
 
 
 def new_tally(plan: Plan, goal: Goal) -> Tally:
-    observed, frame = int(np.diff(goal.first).max()), plan.cells * plan.stride
+    observed, frame = int(np.diff(goal.first).max()), plan.tiles * plan.stride
     most = 2 * observed + SPARE_ATTRACTORS
     return Tally(
         plan,
         goal,
         goal.before.copy(),
-        new_rows(goal.steps, frame),
+        new_rows(goal.steps, frame).ravel(),
         new_rows(3),
-        np.zeros(len(plan.rows)),
+        np.zeros(len(plan.places)),
         np.zeros(most, np.uint64),
         np.zeros(most, np.int64),
         np.zeros(most, np.int64),
@@ -137,8 +137,8 @@ def slips(tally: Tally, circuit: Circuit, species: int) -> int:
     """How often the species' rule leaves an observed attractor. It needs no simulation, and is 0 in any fit."""
     plan, after, total = tally.plan, tally.goal.after, 0
     node = plan.species[species]
-    for cell in range(plan.cells):
-        value, row = next_value(plan, circuit, node, tally.before, cell * plan.stride), cell * plan.stride + 2 * node
+    for base in range(0, plan.tiles * plan.stride, plan.stride):
+        value, row = next_value(plan, circuit, node, tally.before, base), base + 2 * node
         total += _count(tally.lanes, (load(after, row) & ~value) | (load(after, row + 1) & value))
     return total
 
@@ -146,7 +146,7 @@ def slips(tally: Tally, circuit: Circuit, species: int) -> int:
 @subroutine
 def all_slips(tally: Tally, circuit: Circuit) -> int:
     """Call this before `slips` is first used on a tally."""
-    sense(tally.plan, tally.before, 0)
+    sense(tally.plan, tally.before)
     total = 0
     for species in range(len(tally.errors)):
         tally.errors[species] = slips(tally, circuit, species)
@@ -157,24 +157,25 @@ def all_slips(tally: Tally, circuit: Circuit) -> int:
 @inline
 def _cycle(tally: Tally, last: int, word: int, bit: np.uint64) -> tuple[np.uint64, Lanes, int]:
     """Walk one lane's cycle backwards. Returns its hash, all lanes that are on it, and its period."""
-    rows, history, mean, one = tally.plan.rows, tally.history, tally.mean, np.uint64(1)
-    now = last * history.shape[1]
+    places, history, mean, one = tally.plan.places, tally.history, tally.mean, np.uint64(1)
+    size = tally.plan.tiles * tally.plan.stride * WORDS
     mean[:] = 0.0
     members, step, fingerprint, first, later = no_lanes(), last, np.uint64(0), np.uint64(0), np.uint64(0)
     while step >= 0:
-        total = one
-        for n in range(len(rows)):
-            total += (history[np.uint32(step), np.uint32(rows[n]), np.uint32(word)] >> bit & one) * tally.goal.keys[n]
+        total, then = one, history[step * size + word :]
+        for n in range(len(places)):
+            total += (then[np.uint32(places[n])] >> bit & one) * tally.goal.keys[n]
         fingerprint += (total ^ (total >> _SHIFT)) * later
         if step == last:
             first = total
         elif total == first:
             break
         same = ~no_lanes()
-        for n in range(len(rows)):
-            value = np.int64(history[np.uint32(step), np.uint32(rows[n]), np.uint32(word)] >> bit & one)
+        for n in range(len(places)):
+            value = np.int64(then[np.uint32(places[n])] >> bit & one)
             mean[n] += value
-            same &= load(history, now + rows[n] + 1 - value)
+            # Where a cell has one word, the words read after it belong to no lane in use.
+            same &= load(history[np.uint32(last * size + places[n]) :], 1 - value)
         members, step, later = members | same, step - 1, total
     return fingerprint, members, last - step
 
@@ -188,7 +189,7 @@ def _collect(tally: Tally, trial: int, last: int, found: int) -> tuple[int, int]
             fingerprint, members, period = _cycle(tally, last, word, np.uint64(lowest_bit(lanes[LEFT, word])))
             count = _count(lanes, members & load(lanes, LEFT))
             store(lanes, LEFT, load(lanes, LEFT) & ~members)
-            work += period * len(tally.mean)
+            work += period * len(tally.mean) // 2
             i = 0
             while i < found and tally.prints[i] != fingerprint:
                 i += 1
@@ -249,7 +250,7 @@ def appraise_circuit(tally: Tally, circuit: Circuit) -> Appraisal:
             block = goal.parts[part, 1]
             store(lanes, MOVING, load(goal.used, block))
             last = settle(tally.plan, circuit, goal.initial, goal.held, block, tally.history, lanes)
-            work += (last + 1) * len(tally.mean)
+            work += (last + 1) * tally.plan.tiles * tally.plan.stride // 2
         store(lanes, LEFT, load(goal.part_lanes, part) & ~load(lanes, MOVING))
         found, spent = _collect(tally, trial, last, found)
         work += spent
