@@ -47,8 +47,8 @@ def format_result(result: Result, provenance: dict[str, Any]) -> str:
     return json.dumps(fields | scores, allow_nan=False, ensure_ascii=False) + "\n"
 
 
-def read_fields(folder: Path) -> dict[str, Any]:
-    path = folder / RESULT
+def read_fields(folder: Path, name: str = RESULT) -> dict[str, Any]:
+    path = folder / name
     try:
         fields: dict[str, Any] = json.loads(text := read_text(path))
         version = fields["format"]

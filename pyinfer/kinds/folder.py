@@ -2,15 +2,19 @@
 
 import hashlib
 import json
+import os
+from contextlib import chdir
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from pyinfer.formats import results
-from pyinfer.formats.problem import Problem
+from pyinfer.formats.problem import Problem, resolve
+from pyinfer.formats.studies import read_study
 from pyinfer.formats.text import read_bytes
 from pyinfer.kinds import AnyStudy, Request, kind_of
+from pyinfer.model.options import StudyOptions
 from pyinfer.model.results import Enumeration, Result
 from pyinfer.runtime.checkpoint import Checkpoint
 from pyinfer.runtime.errors import InputError
@@ -18,6 +22,7 @@ from pyinfer.runtime.files import write_text
 from pyinfer.runtime.run import RunOptions
 
 ENUMERATION, MODELS = "enumeration.json", "models"
+IN_MEMORY = "<object>"
 OUTPUTS = (results.RESULT, ENUMERATION, results.CHECKPOINT, results.EXPERIMENTS, "model.bnet", "model.json", MODELS)
 
 
@@ -25,20 +30,56 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
     """What decides a run's result: the version, the files by their hashes, and the settings."""
     settings: dict[str, Any] = {**asdict(request), "seed": 0, "effort": 1.0}
     settings |= {name: value for name, value in run.items() if name in ("seed", "effort", "time", "parameters")}
-    sources: list[object] = [*request.constraints, request.priorities]
+    sources: list[object] = [*request.constraints, request.priorities, *getattr(study, "files", ())]
     if problem:
         settings |= {"network": problem.network, "evidence": problem.evidence, **problem.options}
         if problem.document.text:
             settings["study"] = Path(problem.document.source)
+        settings |= (
+            {"knowledge": problem.document.keys} if "knowledge" in settings and not problem.document.text else {}
+        )
         sources += [*problem.evidence, *settings.values()]
     files = {str(path): hashlib.sha256(read_bytes(path)).hexdigest() for path in sources if isinstance(path, Path)}
-    plain = json.loads(json.dumps(settings, default=lambda x: str(x) if isinstance(x, Path) else "<object>"))
+    plain = json.loads(json.dumps(settings, default=lambda x: str(x) if isinstance(x, Path) else IN_MEMORY))
+    if not problem or IN_MEMORY in json.dumps(plain):
+        plain["objects"] = _digest(study)
     return {"version": version("pyinfer-bn"), "kind": study.kind, "inputs": files, "settings": plain}
+
+
+def _digest(study: AnyStudy) -> str:
+    """What can be told of a study that came from Python objects, so that `resume` notices another one."""
+    rules = study.draft and study.draft.formulas()
+    rows = [str(row) for row in getattr(study, "rows", {}).values()] if study.kind == "boolean" else None
+    return hashlib.sha256(json.dumps([study.max_score, rules, rows], sort_keys=True).encode()).hexdigest()
+
+
+def reload_study(folder: Path) -> AnyStudy:
+    """The study behind a result folder, read again from the files that it names."""
+    fields = results.read_fields(folder, ENUMERATION if (folder / ENUMERATION).exists() else results.RESULT)
+    settings = fields["settings"]
+    if "objects" in settings:
+        raise InputError("was made from Python objects, not files; pass the study itself", str(folder))
+    began_in = (folder.resolve() / fields["directory"]).resolve()
+    for name, digest in fields["inputs"].items():
+        if hashlib.sha256(read_bytes(began_in / name)).hexdigest() != digest:
+            raise InputError(f"has changed since {folder} was made; run that command again", str(began_in / name))
+    options: Any = {key: value for key, value in settings.items() if key in StudyOptions.__annotations__}
+    is_study = "study" in settings and "knowledge" not in settings
+    with chdir(began_in):
+        source = settings["study" if is_study else "network"]
+        return read_study(resolve(source, settings["evidence"], options))
+
+
+def _relative(path: Path, start: Path) -> str:
+    """Relative where possible, so that a project folder can be moved as a whole."""
+    return os.path.relpath(path, start) if path.anchor == start.anchor else str(path)
 
 
 class ResultFolder:
     def __init__(self, path: Path, study: AnyStudy, provenance: dict[str, Any]) -> None:
-        self.path, self.study, self.kind, self.provenance = path, study, kind_of(study), provenance
+        self.path, self.study, self.kind = path, study, kind_of(study)
+        # The paths in the settings start from this directory.
+        self.provenance = provenance | {"directory": _relative(Path.cwd(), path.resolve())}
         decisive = json.dumps([provenance["inputs"], provenance["settings"]], sort_keys=True)
         self.checkpoint = Checkpoint(path / results.CHECKPOINT, hashlib.sha256(decisive.encode()).hexdigest())
 
@@ -55,7 +96,10 @@ class ResultFolder:
                 f"holds an earlier result ({present[0]}); choose another folder, or pass {advice}--force to replace it",
                 str(self.path),
             )
+        # Writing a checkpoint shows that the folder takes files. It is kept only once there is work to resume.
         self.checkpoint.save()
+        if not (resume and results.CHECKPOINT in present):
+            self.checkpoint.path.unlink()
         return None
 
     def _finished(self) -> Result:
@@ -83,7 +127,6 @@ class ResultFolder:
         fields = {"count": found.count, "complete": found.complete, "claims": found.claims, "details": found.details}
         text = json.dumps({"format": results.RESULT_FORMAT, **fields, **self.provenance}, ensure_ascii=False)
         self._replace({ENUMERATION: text + "\n"}, found.models)
-        self.checkpoint.path.unlink()
 
     def _replace(self, texts: dict[str, str], models: Any) -> None:
         """Write the new files, then remove those of an earlier result that would pass for part of this one."""
