@@ -52,7 +52,7 @@ def timed(source: object, **options: Any) -> tuple[Result, float]:
     return cpu_time(lambda: pyinfer.infer(source, jobs=1, **options))
 
 
-def searches(study: Path, runs: int, seconds: float) -> Iterator[Sequence[object]]:
+def searches(study: Path, runs: int, effort: float) -> Iterator[Sequence[object]]:
     methods: dict[str, dict[str, Any]] = {
         "mcts": {"method": "mcts"},
         "mcts, uniform rollouts": {"method": "mcts", "parameters": PUBLISHED},
@@ -61,7 +61,7 @@ def searches(study: Path, runs: int, seconds: float) -> Iterator[Sequence[object
     for case in (study, CASES / "synthetic8.json", CASES / "synthetic16.json"):
         for name, options in methods.items():
             timed(case, effort=1e-4, **options)  # compiles
-            results = [timed(case, seed=seed, time=seconds, similarity="greedy", **options) for seed in range(runs)]
+            results = [timed(case, seed=seed, effort=effort, similarity="greedy", **options) for seed in range(runs)]
             times, scores = [cpu for _, cpu in results], [result.score or 0.0 for result, _ in results]
             fitted, rate = sum(r.fits for r, _ in results), sum(r.evaluations for r, _ in results) / sum(times)
             label = "segment polarity" if case == study else case.stem
@@ -116,8 +116,7 @@ def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks trajectories", description=__doc__)
     parser.add_argument("part", choices=["commands", "searches", "recovery"], nargs="?", default="commands")
     parser.add_argument("--runs", type=int, default=10, help="seeds per search, or random models per size")
-    parser.add_argument("--time", type=float, default=60, help="seconds per search")
-    parser.add_argument("--effort", type=float, default=1, help="for recovery")
+    parser.add_argument("--effort", type=float, default=1, help="of each search")
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as folder:
         study = pyinfer.example("segment-polarity", folder)
@@ -125,7 +124,7 @@ def main(arguments: list[str]) -> None:
             print_table(["Command", "Result", "CPU s", "MB"], commands(study))
         elif options.part == "searches":
             header = ["Case", "Search", "Exact fits", "Median CPU s", "Lowest similarity", "Models per CPU s"]
-            print_table(header, searches(study, options.runs, options.time))
+            print_table(header, searches(study, options.runs, options.effort))
         else:
             header = ["Species", "Wrong edges removed", "Exact fits", "Lowest similarity", "Mean Jaccard index"]
             print_table(header, recovery(options.runs, options.effort))

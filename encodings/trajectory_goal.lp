@@ -14,7 +14,7 @@
 % With horizon = -1 no initial state is followed. What is impossible then is impossible at every horizon.
 #const horizon = 16.
 
-#defined held/3. #defined given/2.
+#defined held/3. #defined start/3. #defined reaches/3. #defined phase/4. #defined given/2.
 #external asked(K) : reaches(K,_,_). [true]
 
 % after(P,N): node N is on one step after point P.

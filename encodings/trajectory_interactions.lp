@@ -14,7 +14,7 @@
 %       burden(X,W)           the model costs W for reason X; see trajectory_size.lp
 
 #defined sees/2. #defined candidate/1. #defined interaction/4. #defined local/3. #defined remote/3.
-#defined drafted/1. #defined weight/2.
+#defined cell/1. #defined drafted/1. #defined weight/2.
 
 { chosen(I) } :- candidate(I).
 :- chosen(I), chosen(J), interaction(I,G,1,M), interaction(J,G,-1,M).

@@ -8,7 +8,7 @@
 % Out:  next(P,N)        N's rule holds at point P
 %       burden(X,W)      the model costs W for reason X; see trajectory_size.lp
 
-#defined sees/2. #defined signal/2. #defined pool/3.
+#defined cell/1. #defined species/2. #defined price/2. #defined sees/2. #defined signal/2. #defined pool/3.
 
 % The state of cell C at point P is the subspace (P,C), which allows one value per regulator.
 evaluate(step,(P,C),N) :- point(_,P), cell(C), species(_,N).

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import pyinfer
+from pyinfer.formats.trajectory_study import read_model
 from pyinfer.runtime.errors import InputError
 
 EVIDENCE = {
@@ -156,3 +157,11 @@ def test_cell_columns_may_come_in_any_order_among_remarks(tmp_path):
     lines = [[*header[::-1], "source"], *([f"{row[-1]}.0", *row[-2::-1], "figure 2"] for row in rows)]
     (tmp_path / "states.csv").write_text("\n".join(map("\t".join, lines)))
     assert pyinfer.load(study) == expected
+
+
+def test_a_flat_draft_of_a_tissue_is_repaired_cell_by_cell(tmp_path):
+    study = pyinfer.example("segment-polarity", tmp_path)
+    tables = [tmp_path / "states.csv", tmp_path / "conditions.csv"]
+    rules = read_model(tmp_path / "reference.csv", pyinfer.load(study).tissue).formulas()
+    result = pyinfer.infer(rules | {"wg_1": "CIA_1 & SLP_1 & wg_1 & !CIR_1"}, tables, method="exact", effort=0.05)
+    assert result.fits and not result.before.fits and list(result.changes.rules) == ["wg_1"]

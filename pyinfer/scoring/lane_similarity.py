@@ -175,7 +175,7 @@ def _cycle(tally: Tally, last: int, word: int, bit: np.uint64) -> tuple[np.uint6
             value = np.int64(then[np.uint32(places[n])] >> bit & one)
             mean[n] += value
             # Where a cell has one word, the words read after it belong to no lane in use.
-            same &= load(history[np.uint32(last * size + places[n]) :], 1 - value)
+            same &= load(history[np.uint32(last * size + places[n]) :], 1 - value)  # type: ignore[arg-type]
         members, step, later = members | same, step - 1, total
     return fingerprint, members, last - step
 
