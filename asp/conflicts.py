@@ -15,6 +15,9 @@ from pyinfer.dynamics.wiring import wire
 from pyinfer.model.results import Conflict
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
+from pyinfer.runtime.errors import listing
+
+TOLD_ROWS = 8  # a larger conflict is told by its IDs alone
 
 
 class Diagnosis(NamedTuple):
@@ -27,24 +30,17 @@ class Diagnosis(NamedTuple):
 def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) -> Diagnosis:
     """For a study that is proved unsatisfiable. With `most`, stop at that many conflicts."""
     relaxation = fit.relaxation or relax(study, fit.refiner, engine, 0.4)
-    conflicts: list[Conflict] = []
-    with engine.share(0.85) as part:
-        relaxation.engine = part
-        while len(conflicts) != most and not part.exhausted:
-            if (core := relaxation.core(row for conflict in conflicts for row in conflict.rows)) is None:
-                break
-            conflict = minimal_conflict(study, core, part)
-            if conflicts and part.exhausted and not conflict.minimal:
-                break
-            conflicts.append(conflict)
-            if not conflicts[-1].rows:
-                break
-    with engine.share(0.7 if conflicts else 0.3) as relaxation.engine:
-        ceiling, _ = relaxation.ceiling()
-    del relaxation
-    if not conflicts:
-        conflicts.append(minimal_conflict(study, _blamed(fit), engine))
-    known = [conflict.rows for conflict in conflicts]
+    cores: list[list[str]] = []
+    with engine.share(0.6) as relaxation.engine:
+        while len(cores) != most and (core := relaxation.core(row for rows in cores for row in rows)):
+            cores.append(core)
+    with engine.share(0.4) as relaxation.engine:
+        ceiling = relaxation.ceiling()
+    cores = sorted(cores, key=len) or [_blamed(fit)]
+    found = [minimal_conflict(study, core, engine) for core in cores]
+    # With any proved minimal to show, those that the budget left unshrunk serve only to choose rows to drop.
+    conflicts = [conflict for conflict in found if conflict.minimal] or found
+    known = [conflict.rows for conflict in found]
     drop, cured = cheapest_drop(study, known, engine), False
     # Implicit hitting sets: while the rows left still contradict each other, that is one more conflict to hit.
     while most is None and all(known) and not cured and not engine.exhausted:
@@ -63,7 +59,7 @@ def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) ->
 def _blamed(fit: Fit) -> list[str]:
     """Rows that are known to contradict each other."""
     if fit.relaxation:
-        return fit.relaxation.core() or fit.relaxation.rows
+        return fit.relaxation.first_core
     facts = fit.refiner.facts
     tried = [row.id for clamps in fit.refiner.trials for row in facts.experiments[clamps]]
     return tried + [state.id for states in facts.states.values() for state in states]
@@ -71,10 +67,10 @@ def _blamed(fit: Fit) -> list[str]:
 
 def minimal_conflict(study: Study, rows: Sequence[str], engine: Engine) -> Conflict:
     """Shrink rows that contradict each other, then find the mechanisms that make them do so."""
+    if engine.exhausted:
+        return _in_words(study, rows, None, False, engine)
     part = study.without(set(study.rows).difference(rows))
     space, mechanisms, facts = _waivable(part, engine)
-    if engine.exhausted:
-        return _in_words(study, rows, list(mechanisms.values()), False, engine)
     # Small programs settle most questions: open rules can prove a contradiction, and few terms can show a fit.
     small = NARROW[0]
     widths = [small] if is_exact(space, small) else [Width(small.table), small, proving_width(space)]
@@ -101,7 +97,8 @@ def minimal_conflict(study: Study, rows: Sequence[str], engine: Engine) -> Confl
     answer, _, suspects = test(rows, list(mechanisms))
     suspects = suspects if answer == "unsatisfiable" else mechanisms
     names, names_proved = _shrink(list(suspects), lambda some: test(rows, some)[::2])
-    return _in_words(study, rows, [mechanisms[name] for name in names], rows_proved and names_proved, engine)
+    blamed = [mechanisms[name] for name in names] if names_proved else None
+    return _in_words(study, rows, blamed, rows_proved and names_proved, engine)
 
 
 def _shrink(
@@ -154,19 +151,25 @@ def _mechanisms(space: RuleSpace) -> Iterator[tuple[str, str]]:
         yield f"group({name})", f"the grouped regulators of {node} act only as {groups}"
 
 
-def _in_words(study: Study, rows: Sequence[str], mechanisms: list[str], minimal: bool, engine: Engine) -> Conflict:
+def _in_words(
+    study: Study, rows: Sequence[str], mechanisms: list[str] | None, minimal: bool, engine: Engine
+) -> Conflict:
+    """Mechanisms are None if it is not known which are to blame."""
     rows = [row for row in study.rows if row in set(rows)]
     told = [f"{row} ({study.rows[row]})" for row in rows]
-    if len(rows) > 1:
+    if len(rows) > TOLD_ROWS:
+        text = f"Rows {listing(rows, most=30)} cannot all hold"
+    elif len(rows) > 1:
         text = f"Rows {', '.join(told[:-1])} and {told[-1]} cannot {'both' if len(rows) == 2 else 'all'} hold"
     else:
         text = f"Row {told[0]} cannot hold" if rows else "No model is allowed"
     if study.states != "fixed" and any(state.id in rows for state in study.evidence.states):
         text += f" as the only {'attractors' if study.states == 'only' else 'fixed points'}"
-    givens = [*mechanisms, *["the rules are nested canalising"] * any(s.canalising for s in study.space.values())]
+    givens = ["the mechanisms hold"] if mechanisms is None else list(mechanisms)
+    givens += ["the rules are nested canalising"] * any(space.canalising for space in study.space.values())
     givens += ["your constraints apply"] * bool(engine.constraints)
     text += f", given the graph and that {'; '.join(givens)}." if givens else " with any rules that the graph allows."
-    return Conflict(tuple(rows), tuple(mechanisms), text + ("" if minimal else " (Not proved minimal.)"), minimal)
+    return Conflict(tuple(rows), tuple(mechanisms or ()), text + ("" if minimal else " (Not proved minimal.)"), minimal)
 
 
 def cheapest_drop(study: Study, conflicts: Sequence[Sequence[str]], engine: Engine) -> list[str]:

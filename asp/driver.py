@@ -1,6 +1,7 @@
 """Runs clingo on our encodings, within a budget."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -12,11 +13,13 @@ Answer = Literal["satisfiable", "unsatisfiable", "undecided"]
 POLL_SECONDS = 0.05
 
 
+@cache
 def encoding(*names: str) -> str:
     """The text of files in encodings/, named without ``.lp``."""
     return "\n".join((files("pyinfer.encodings") / f"{name}.lp").read_text("utf-8") for name in names)
 
 
+@lru_cache(maxsize=1 << 16)
 def quoted(text: str) -> str:
     r"""A user's text as an ASP string, whatever it contains.
 

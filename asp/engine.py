@@ -1,5 +1,6 @@
 """What every part of the exact engine works with: its budget, its solver and the user's constraints."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from pyinfer.asp.rules import Width, rule_size
 from pyinfer.model.study import Study
 from pyinfer.runtime.run import Stage
 from pyinfer.scoring.boolean import Solver
+
+GROUNDING_PRICE = 4.5  # per ground rule
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Engine:
     @property
     def groundable(self) -> float:
         """About how many ground rules the rest of the budget would pay for."""
-        return self.stage.affordable(per_second=1e6) / 4
+        return self.stage.affordable(per_second=1e6) / GROUNDING_PRICE
 
     def can_ground(self, study: Study, width: Width) -> bool:
         """Whether the budget covers the rules and the first few conditions."""
@@ -42,14 +45,16 @@ class Engine:
             yield Engine(stage, self.attractors, self.program, self.constraints)
 
     def charge_grounding(self, size: float) -> None:
-        self.stage.spent += 4 * size
+        self.stage.spent += GROUNDING_PRICE * size
 
     def conflict_price(self, size: int) -> float:
         return 25 + size / 1000
 
-    def solve(self, program: Program, assumptions: Sequence[int], size: int, most: int = 1) -> Reply:
+    def solve(
+        self, program: Program, assumptions: Sequence[int], size: int, most: int = 1, conflicts: float = math.inf
+    ) -> Reply:
         price = self.conflict_price(size)
-        reply = program.solve(assumptions, self.stage.allowance / price, self.stage.stop, most)
+        reply = program.solve(assumptions, min(conflicts, self.stage.allowance / price), self.stage.stop, most)
         self.stage.spent += 500 + size / 20 + reply.conflicts * price + 100 * len(reply.models)
         if len(reply.core) > 1:
             reply = reply._replace(core=program.tighten(assumptions, reply.core, self.stage.stop))

@@ -12,6 +12,7 @@ from pyinfer.asp.rules import MAX_TABLE, Width, form, is_complete
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import Study
+from pyinfer.scoring.boolean import score_network
 
 NARROW = (Width(64, 3), Width(64, 6))
 WIDEST = Width(MAX_TABLE, 12)
@@ -54,11 +55,13 @@ def relax(study: Study, refiner: Refiner, engine: Engine, share: float) -> Relax
 
 
 def find_fit(study: Study, engine: Engine) -> Fit:
-    relaxed = False
+    relaxed, first = False, study.first_model
+    fits = score_network(first, study, engine.attractors).fits and obeys(first, study.space, engine.constraints)
     for width in widths(study.space):
         refiner = Refiner(study, width, engine, compare=True)
-        if not refiner.refute(study.first_model, None) and obeys(study.first_model, study.space, engine.constraints):
-            return Fit("satisfiable", study.first_model, refiner)
+        if fits:
+            return Fit("satisfiable", first, refiner)
+        refiner.refute(first, None)
         attempt = refiner.solve()
         if attempt.answer != "unsatisfiable" or is_complete(study.space, width):
             return Fit(attempt.answer, attempt.models[0] if attempt.models else None, refiner)

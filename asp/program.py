@@ -24,7 +24,6 @@ class Reply(NamedTuple):
 
 class Bound(NamedTuple):
     cost: int
-    optimal: bool
     conflicts: int
 
 
@@ -105,9 +104,9 @@ class Program:
         self._configure(0, project=False)
         self.control.configuration.solver.opt_strategy = "usc,oll,disjoint,stratify"  # type: ignore[union-attr]
         self.control.configuration.solver.opt_usc_shrink = "min"  # type: ignore[union-attr]
-        result = driver.solve(self.control, stop, None, (), conflicts)
+        driver.solve(self.control, stop, None, (), conflicts)
         lower = self.control.statistics["summary"].get("lower") or [0]
-        return Bound(int(max(0, lower[0])), result.exhausted, driver.conflicts_spent(self.control))
+        return Bound(int(max(0, lower[0])), driver.conflicts_spent(self.control))
 
     def _configure(self, most: int, project: bool = True) -> None:
         settings: Any = self.control.configuration.solve

@@ -9,6 +9,7 @@ which is an assumption, and is loosened whenever it is to blame.
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from clingo import Symbol
@@ -69,14 +70,18 @@ class Refiner:
         base = f"{encoding(*BASE, 'preference')}\n{'' if self._has_open_rules else engine.constraints}" + E("HE", "")
         self.program = engine.program(base, encoding(*STEPWISE), own, ARGUMENTS)
         self.switches = {row: self.program.literal(f"active({quoted(row)})") for row in study.rows if selectable}
-        self.atoms = self.program.atoms(*SHOWN)
         self.latest: Sequence[Symbol] = ()  # the shown atoms of the last model that fitted
         self.trials: dict[Condition, _Trial] = {}
         self._settled = {clamps: self.facts.state_condition(clamps) for clamps in self.facts.states}
         self._choices = choices_of(study.space)
         self._bounds: set[tuple[str, int]] = set()
         self._charged = 0
-        engine.charge_grounding(2000 + 3 * len(self.atoms))
+        engine.charge_grounding(1000 + 4 * self.facts.view_size)
+
+    @cached_property
+    def atoms(self) -> dict[Symbol, int]:
+        """The shown atoms that the solver decides, with their literals."""
+        return self.program.atoms(*SHOWN)
 
     def solve(self, rows: Collection[str] | None = None, assume: Sequence[int] = (), most: int = 1) -> Attempt:
         """Up to `most` models that fit. With `most` above 1, they are never returned again."""

@@ -10,6 +10,7 @@ from pyinfer.model.evidence import Condition
 from pyinfer.model.study import Study
 from pyinfer.scoring.hierarchy import rank_experiments
 
+CORE_WORK = 1e9  # conflicts times ground rules, for one core
 COST_SCALE = 1000  # the largest cost of half a row
 
 
@@ -62,21 +63,30 @@ class Relaxation:
             for other in others:
                 facts.add("above", other, rank)
         own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in self.rows)]
-        self.size = facts.size
+        self.size = max(facts.size, 1)
+        self.first_core: list[str] = []
         self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "ceiling"), own, ())
         self.program.grow(facts.take())
         engine.charge_grounding(self.size)
         self._switches = {self.program.literal(f"active({quoted(row)})"): row for row in self.rows}
 
     def core(self, without: Iterable[str] = ()) -> list[str] | None:
-        """Rows that no model meets together, or None if none were found."""
+        """Rows that no model meets together, or None if none were found quickly."""
         dropped = set(without)
+        if not dropped and self.first_core:
+            return self.first_core
+        if self.engine.exhausted:
+            return None
         assumed = [switch for switch, row in self._switches.items() if row not in dropped]
-        reply = self.engine.solve(self.program, assumed, self.size)
-        return [self._switches[s] for s in assumed if s in reply.core] if reply.answer == "unsatisfiable" else None
+        reply = self.engine.solve(self.program, assumed, self.size, conflicts=CORE_WORK / self.size)
+        if reply.answer != "unsatisfiable":
+            return None
+        core = [self._switches[switch] for switch in assumed if switch in reply.core]
+        self.first_core = self.first_core or core
+        return core
 
-    def ceiling(self) -> tuple[float, bool]:
-        """A score that no model exceeds, and whether it is the lowest that this relaxation can prove."""
+    def ceiling(self) -> float:
+        """A score that no model exceeds. This is the last use of the relaxation."""
         study, engine = self.study, self.engine
         weights = {row.id: row.weight for row in study.evidence.experiments}
         unit = max(weights.values(), default=0) / 2 / COST_SCALE
@@ -89,9 +99,9 @@ class Relaxation:
             elif cost and atom.literal:
                 costs[atom.literal] = costs.get(atom.literal, 0) + cost
         if not costs or engine.exhausted:
-            return study.max_score - certain * unit, not costs
+            return study.max_score - certain * unit
         self.program.forbid([switch] for switch in self._switches)
         price = engine.conflict_price(self.size)
         bound = self.program.least_cost(costs, engine.stage.allowance / price, engine.stage.stop)
         engine.stage.spent += bound.conflicts * price
-        return study.max_score - (certain + bound.cost) * unit, bound.optimal
+        return study.max_score - (certain + bound.cost) * unit

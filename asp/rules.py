@@ -63,9 +63,9 @@ def rule_facts(space: ModelSpace, width: Width, draft: Network | None = None) ->
         for source, sign in rules.fixed.literals if rules.fixed else rules.literals:
             yield fact("edge", quoted(source), name, int(sign > 0))
         yield from (fact("pool", quoted(source), name, int(sign > 0)) for source, sign in sorted(rules.pool))
-        if draft and not rules.fixed:
+        if draft and not rules.fixed and draft[node].primes() is not None:
             yield from reference_facts(node, "draft", draft[node])
-        elif draft and draft[node] != rules.fixed:
+        elif draft and (not rules.fixed or draft[node] != rules.fixed):
             yield fact("departs", name, "draft")
         if rules.choices is not None:
             yield from _option_facts(name, rules.choices)

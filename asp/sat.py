@@ -1,6 +1,7 @@
 """The python-sat back end: clingo grounds, and CaDiCaL solves."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from clingo import Symbol
@@ -15,6 +16,7 @@ from pyinfer.runtime.run import Stop
 
 BACK_END = "cadical195"
 SLICE = 2000  # conflicts between two looks at the clock
+CHECK_PRICE = 1000  # in conflicts, of a model that turns out to have unfounded atoms
 
 
 class _OutOfBudget(Exception):
@@ -57,11 +59,15 @@ class SatProgram(Program):
         listing = self.completion.fresh()  # switches on the clauses against repeats, for this call only
         models: list[list[Symbol]] = []
         answer: Answer = "undecided"
+        checks = 0
         try:
             while not most or len(models) < most:
-                if not _solve_in_slices(solver, [*assumed, listing], began + conflicts, stop):
+                if not _solve_in_slices(
+                    solver, [*assumed, listing], began + conflicts - (checks - len(models)) * CHECK_PRICE, stop
+                ):
                     answer = "unsatisfiable"
                     break
+                checks += 1
                 true = set(solver.get_model())
                 if loops := list(self.completion.unfounded(true)):
                     solver.append_formula(loops)
@@ -73,7 +79,7 @@ class SatProgram(Program):
         blamed = solver.get_core() if answer == "unsatisfiable" else None
         core = frozenset(assumed[variable] for variable in blamed or () if variable in assumed)
         solver.add_clause([-listing])
-        spent = solver.accum_stats()["conflicts"] - began
+        spent = solver.accum_stats()["conflicts"] - began + (checks - len(models)) * CHECK_PRICE
         return Reply("satisfiable" if models else answer, models, core, spent, answer == "unsatisfiable")
 
     def tighten(self, assumptions: Sequence[int], core: frozenset[int], stop: Stop) -> frozenset[int]:
@@ -83,21 +89,15 @@ class SatProgram(Program):
         reply = self.solve(assumptions, float("inf"), stop, most)
         return len(reply.models), reply.exhausted
 
-    def weighted(self, costs: Mapping[int, int]) -> Any:
-        formula = WCNF()
-        soft = [([-self.completion.variable(literal)], cost) for literal, cost in costs.items()]
-        formula.extend(self.translate())
-        for clause, cost in soft:
-            formula.append(clause, weight=cost)
-        return formula
-
     def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
         """Loops go unchecked here, which can only lower the bound."""
-        with RC2Stratified(self.weighted(costs), solver=BACK_END) as maxsat:
+        formula = WCNF()
+        for literal, cost in costs.items():
+            formula.append([-self.completion.variable(literal)], weight=cost)
+        formula.extend(self.translate())
+        with RC2Stratified(formula, solver=BACK_END) as maxsat:
             oracle = maxsat.oracle
             maxsat._call_oracle = lambda assumptions, **_: _solve_in_slices(oracle, assumptions, conflicts, stop)
-            try:
-                optimal = maxsat.compute() is not None
-            except _OutOfBudget:
-                optimal = False
-            return Bound(maxsat.cost, optimal, oracle.accum_stats()["conflicts"])
+            with suppress(_OutOfBudget):
+                maxsat.compute()
+            return Bound(maxsat.cost, oracle.accum_stats()["conflicts"])

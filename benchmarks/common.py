@@ -2,13 +2,16 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+from unittest import mock
 
 T = TypeVar("T")
 DATA = Path(os.environ.get("PYINFER_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
@@ -49,3 +52,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
     for row in rows:
         print(f"| {' | '.join(f'{c:.5g}' if isinstance(c, float) else str(c) for c in row)} |", flush=True)
+
+
+def cpu_clock() -> AbstractContextManager[object]:
+    """Inside, a `time` limit counts this process's CPU seconds: with one job, what an idle machine would give."""
+    return mock.patch("time.time", time.process_time)
+
+
+def geometric_mean(values: Iterable[float]) -> float:
+    return statistics.geometric_mean(max(value, 1e-6) for value in values)

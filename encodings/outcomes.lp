@@ -28,10 +28,12 @@ apart(G,T,T2) :- pair(step,G,X,T,T2), cut(X,N), V = 0..1, not may(T,N,V), not ma
 :- pair(step,G,X,T,T2), complete(G), not apart(G,T,T2), cut(X,N), V = 0..1, may(T2,N,V), not may(T,N,V).
 repeated(G,T2) :- pair(step,G,X,T,T2), not apart(G,T,T2).
 counted(G,T) :- census(step,G,_), member(G,T), not repeated(G,T).
+level(G,T,N,1) :- census(step,G,X), observed(_,X,N,_,_), counted(G,T), may(T,N,1).
+level(G,T,N,2) :- census(step,G,X), observed(_,X,N,_,_), counted(G,T), not may(T,N,0).
 :- census(step,G,X), complete(G), observed(E,X,N,Low,_), 0 < Low, Low < 1000, active(E),
-   #sum { 500,T,1 : counted(G,T), may(T,N,1); 500,T,0 : counted(G,T), not may(T,N,0); -Low,T : counted(G,T) } < 0.
+   #sum { 500,T,H : level(G,T,N,H); -L,T : counted(G,T), observed(E,X,N,L,_) } < 0.
 :- census(step,G,X), complete(G), observed(E,X,N,_,High), 0 < High, High < 1000, active(E),
-   #sum { 500,T,1 : counted(G,T), may(T,N,1); 500,T,0 : counted(G,T), not may(T,N,0); -High,T : counted(G,T) } > 0.
+   #sum { 500,T,H : level(G,T,N,H); -L,T : counted(G,T), observed(E,X,N,_,L) } > 0.
 
 escapes(G,P,T) :- listed(step,P,G), census(_,G,X), member(G,T), cut(X,N), V = 0..1, may(T,N,V), not may(P,N,V).
 :- listed(step,P,G), complete(G), escapes(G,P,T) : member(G,T).

@@ -22,12 +22,13 @@ from pyinfer.heuristics.genome import (
     same_rule,
 )
 from pyinfer.heuristics.mutation import Bench, mutate
-from pyinfer.heuristics.objective import appraise, suspect
+from pyinfer.heuristics.objective import TOO_COSTLY, appraise, suspect
 from pyinfer.runtime.jit import inline, kernel, subroutine
 from pyinfer.runtime.rng import Rng, below, uniform
 
 TOLERANCE = 1e-9  # scores that differ by less, in units of a row, are a tie
 MOST_MOVES = 3
+REORDERING_STEPS = 50
 STEP_WORK = 40  # what a step costs besides scoring
 
 # A model's burden is one integer that orders ties: pool edges, then changed rules, then literals.
@@ -111,6 +112,13 @@ def _replace(loci: Loci, node: int, row: Masks, genome: Genome, circuit: Circuit
     return change
 
 
+@subroutine
+def _move(order: NDArray[np.int32], source: int, target: int) -> None:
+    step = 1 if target > source else -1
+    for place in range(source, target, step):
+        order[place], order[place + step] = order[place + step], order[place]
+
+
 @kernel
 def anneal(
     loci: Loci, worksheet: Any, circuit: Circuit, chain: Chain, bench: Bench, climate: Climate, work: int, limit: int
@@ -127,27 +135,36 @@ def anneal(
         express(loci, node, genome[node], circuit)
         burden += _burden(loci, node, genome[node])
     spent, moves, budget, threshold, merit = 0, 0, limit, -math.inf, -math.inf
+    usual, promoted = 0, 0  # the work of scoring the current genome, and a feedback node on trial at the front
     while True:
         # With the threshold drawn beforehand, a step that even the ceiling could not pay for needs no scoring.
         accepted = False
-        if climate.ceiling - _cost(burden, climate) >= threshold or climate.smoothing:
+        hopeful = climate.smoothing or climate.ceiling - _cost(burden, climate) >= threshold
+        if hopeful or promoted or burden < chain.counts[0]:
             score, smooth, used = appraise(worksheet, circuit, budget)
             spent += used
-            chain.counts[1] += 1
+            chain.counts[1] += not promoted
+            if promoted and used >= usual:
+                _move(circuit.feedback, 0, promoted)
             gain = score - chain.record[0]
             if gain > climate.tolerance or (gain >= -climate.tolerance and burden < chain.counts[0]):
                 chain.record[0], chain.counts[0] = score, burden
                 for node in range(len(genome)):
                     copy_rule(genome[node], chain.best[node])
             candidate = score + climate.smoothing * (smooth - score) - _cost(burden, climate)
-            accepted = candidate >= threshold
+            accepted = candidate >= threshold and (score > TOO_COSTLY or merit <= TOO_COSTLY)
             if accepted:
-                merit, budget = candidate, min(limit, 8 * used + 200 * len(genome))
+                merit, usual = candidate, min(used, usual) if promoted else used
+                budget = min(limit, 8 * usual + 200 * len(genome))
         if not accepted:
             for move in range(moves - 1, -1, -1):
                 burden += _replace(loci, chain.moved[move], chain.undo[move], genome, circuit)
-        moves = 0
-        while moves == 0:
+        moves, promoted = 0, 0
+        # The order of branching changes no score, but can save most of the work; so it evolves too.
+        if usual > 12 * len(genome) and below(rng, REORDERING_STEPS) == 0:
+            promoted, threshold = below(rng, len(circuit.feedback)), -math.inf
+            _move(circuit.feedback, promoted, 0)
+        while moves == 0 and not promoted:
             if spent >= work or chain.record[0] >= climate.target or len(loci.lottery) == 0:
                 return spent
             spent += STEP_WORK
@@ -159,4 +176,5 @@ def anneal(
                     chain.moved[moves] = node
                     moves += 1
                     burden += _replace(loci, node, fresh, genome, circuit)
-        threshold = merit + climate.temperature * math.log(uniform(rng))
+        if moves:
+            threshold = merit + climate.temperature * math.log(uniform(rng))

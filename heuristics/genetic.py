@@ -9,6 +9,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.heuristics.annealing import TOLERANCE, Climate, anneal, new_chain
@@ -70,14 +71,14 @@ class Offspring(NamedTuple):
     burden: int
     work: int
     evaluations: int
+    branching: NDArray[np.int32]  # the order of the feedback nodes that it found cheapest
 
 
 def raise_offspring(
     habitat: Habitat, genome: Genome, climates: Sequence[Climate], work: float, seed: int, stop: Stop
 ) -> Offspring:
     """Anneal a genome through the climates, with an equal share of the work in each, and return its best form."""
-    circuit = habitat.circuit
-    circuit = circuit._replace(span=circuit.span.copy(), code=circuit.code.copy(), decisions=circuit.decisions.copy())
+    circuit = Circuit(*(array.copy() for array in habitat.circuit))
     worksheet, bench, chain = habitat.objective.worksheet(), new_bench(), new_chain(genome, new_rng(seed))
     slices = max(1, math.ceil(work / len(climates) / SLICE_WORK))
     share, spent = int(work / len(climates) / slices), 0
@@ -85,7 +86,9 @@ def raise_offspring(
         spent += anneal(habitat.loci, worksheet, circuit, chain, bench, climate, share, CANDIDATE_WORK)
         if stop or chain.record[0] >= climate.target:
             break
-    return Offspring(chain.best, float(chain.record[0]), int(chain.counts[0]), spent, int(chain.counts[1]))
+    return Offspring(
+        chain.best, float(chain.record[0]), int(chain.counts[0]), spent, int(chain.counts[1]), circuit.feedback
+    )
 
 
 def cross(one: Genome, other: Genome, rng: np.random.Generator) -> Genome:
@@ -107,14 +110,14 @@ class GeneticSearch:
     def evolve(self, ceiling: float, share: float = 0.93) -> list[Network]:
         """The last population, best first. The search ends early if it reaches the ceiling."""
         stage = self.run.stage("genetic search", SEARCH_WORK, share)
-        state = stage.search(_founder(self.codec.loci.first), partial(self._generation, ceiling=ceiling))
+        state = stage.search(self._founder(self.codec.loci.first), partial(self._generation, ceiling=ceiling))
         self.could_score = bool(state["scores"][0] > TOO_COSTLY)
         return [self.codec.decode(genome) for genome in state["genomes"]]
 
     def simplify(self, model: Network, ceiling: float, share: float = 1.0) -> Network:
         """A model that scores at least as well, with as few pool edges, changes and literals as a brief search finds."""
         stage = self.run.stage("simplifying", SIMPLIFYING_WORK, share)
-        state = stage.search(_founder(self.codec.encode(model)), partial(self._simplification, ceiling=ceiling))
+        state = stage.search(self._founder(self.codec.encode(model)), partial(self._simplification, ceiling=ceiling))
         return self.codec.decode(state["genomes"][0])
 
     def _cooling(self, hot: float, cold: float, smoothing: float, literal: float, ceiling: float) -> list[Climate]:
@@ -171,7 +174,8 @@ class GeneticSearch:
         seeds = stage.rng().integers(1 << 62, size=len(litter)).tolist()
         children: list[Offspring] = []
         finished = False
-        tasks = (repeat(self.habitat, len(litter)), genomes, climates, repeat(work), seeds, repeat(stage.stop))
+        habitat = self.habitat._replace(circuit=self.habitat.circuit._replace(feedback=state["branching"]))
+        tasks = (repeat(habitat, len(litter)), genomes, climates, repeat(work), seeds, repeat(stage.stop))
         for child in self.run.map(raise_offspring, *tasks):
             children.append(child)
             if finished := child.score >= climates[0][0].target:
@@ -180,12 +184,12 @@ class GeneticSearch:
         # Models that tie in score and burden are nearly always copies, and would crowd out the rest.
         ranks = {(-round(c[1] / self.unit, 8), c[2]): c for c in [*(child[:3] for child in children), *known]}
         elite = [ranks[rank] for rank in sorted(ranks)[: self.settings.population]]
-        state = dict(zip(("genomes", "scores", "burdens"), map(np.array, zip(*elite)))) | {"work": np.array(work)}
+        state = dict(zip(("genomes", "scores", "burdens"), map(np.array, zip(*elite))))
+        state |= {"work": np.array(work), "branching": children[0].branching}
         spent = sum(child.work + TASK_WORK for child in children)
         evaluations = sum(child.evaluations for child in children)
         return Round(state, spent, evaluations, elite[0][1], finished or not self.sweep)
 
-
-def _founder(genome: Genome) -> Arrays:
-    scores, burdens = np.array([-math.inf]), np.zeros(1, np.int64)
-    return {"genomes": genome[None], "scores": scores, "burdens": burdens, "work": np.array(0.0)}
+    def _founder(self, genome: Genome) -> Arrays:
+        founder = {"genomes": genome[None], "scores": np.array([-math.inf]), "burdens": np.zeros(1, np.int64)}
+        return founder | {"work": np.array(0.0), "branching": self.habitat.circuit.feedback}

@@ -23,9 +23,10 @@ EXPLAINING_WORK, ENUMERATING_WORK = 7e6, 1e8  # at effort 1, in about microsecon
 
 @dataclass(frozen=True)
 class Solving:
-    """``--param`` settings of the exact engine."""
+    """``--param`` settings besides those of the genetic search."""
 
     solver: str = "clingo"  # or sat
+    simplify: bool = True  # after the best score is found, work on the order among ties
 
     def __post_init__(self) -> None:
         if self.solver not in ("clingo", "sat"):

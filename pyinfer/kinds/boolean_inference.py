@@ -66,7 +66,7 @@ class _Inference:
                 return finding
             finding = replace(finding, models=[self._evolve(ceiling)], method="genetic")
         assert isinstance(model := finding.models[0], Network)
-        if model != study.draft or self.request.minimise == "literals":
+        if self.run.settings(Solving()).simplify and (model != study.draft or self.request.minimise == "literals"):
             finding = self._simplify(finding, model, fit, ceiling)
         return finding
 

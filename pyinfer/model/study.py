@@ -34,11 +34,12 @@ class Study:
         return math.fsum(row.weight for row in self.rows.values())
 
     def without(self, ids: Iterable[str]) -> "Study":
-        """The study without these rows."""
+        """The study without these rows. Once a steady state is gone, the others are no longer the only ones."""
         dropped = set(ids)
         experiments = tuple(row for row in self.evidence.experiments if row.id not in dropped)
         states = tuple(row for row in self.evidence.states if row.id not in dropped)
-        part = replace(self, evidence=replace(self.evidence, experiments=experiments, states=states))
+        evidence = replace(self.evidence, experiments=experiments, states=states)
+        part = replace(self, evidence=evidence, states=self.states if states == self.evidence.states else "fixed")
         vars(part)["first_model"] = self.first_model
         return part
 

@@ -1,0 +1,104 @@
+"""Infer models from graphs and simulated rows (Cell Collective, or large), and score them on unseen rows."""
+
+import argparse
+import csv
+import logging
+import random
+import resource
+import statistics
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyinfer
+from benchmarks.common import DATA, cpu_clock, cpu_time, print_table
+
+
+class Case(NamedTuple):
+    folder: Path
+    replicate: int
+
+    def __str__(self) -> str:
+        return f"{self.folder.name[:32]} {self.replicate}"
+
+    def load(self, part: str = "train") -> Any:
+        knowledge = {"knowledge": path} if (path := self.folder / "knowledge.toml").exists() else {}
+        return pyinfer.load(self.folder / "graph.sif", self.folder / f"{part}-{self.replicate}.tsv", **knowledge)
+
+
+def add_case_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--replicates", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of graphs")
+
+
+def cases(collection: Path, given: argparse.Namespace) -> Iterator[Case]:
+    logging.getLogger("pyinfer").setLevel(logging.ERROR)
+    for folder in sorted(collection.iterdir()):
+        if any(part in folder.name for part in given.only):
+            yield from (Case(folder, r) for r in given.replicates if (folder / f"train-{r}.tsv").exists())
+
+
+def generate(folder: Path, nodes: int, rows: int, seed: int = 0) -> None:
+    """A random signalling network, mostly feed-forward with some local feedback, and rows simulated from it."""
+    rng, inputs = random.Random(seed), max(2, nodes // 25)
+    names = [f"n{i}" for i in range(nodes)]
+    rules = {name: name for name in names[:inputs]}
+    for i in range(inputs, nodes):
+        sources = {rng.randrange(max(0, i - 100), i) for _ in range(rng.choice([1, 1, 2, 2, 3, 4]))}
+        sources |= {min(nodes - 1, i + rng.randint(1, 20))} - {i} if rng.random() < 0.05 else set()
+        first, *others = (rng.choice(["", "", "!"]) + names[s] for s in rng.sample(sorted(sources), len(sources)))
+        for literal in others:
+            first = f"{literal} {rng.choice('&|')} ({first})"
+        rules[names[i]] = first
+    model = pyinfer.read_network(rules)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "graph.sif").write_text("".join(f"{s}\t{sign}\t{t}\n" for s, t, sign in model.edges()))
+    for part, count in (("train", rows), ("valid", rows // 4)):
+        asked = []
+        for _ in range(count // 8):
+            clamped = [*names[:inputs], *rng.sample(names[inputs:], rng.randint(0, 3))]
+            condition = ",".join(f"{name}={rng.randrange(2)}" for name in clamped)
+            asked += [f"{condition}\t{name}" for name in rng.sample(names[inputs:], 8)]
+        table = folder / f"{part}-1.tsv"
+        table.write_text("Perturbation\tNode\tOutcome\n" + "".join(f"{row}\tON\n" for row in asked))
+        means = [row.predicted for row in pyinfer.score(model, table).rows]
+        labels = [
+            {0: "OFF", 1: "ON"}.get(p, "OFF/Some" if p < 0.25 else "Some/ON" if p > 0.75 else "Some") for p in means
+        ]
+        table.write_text("Perturbation\tNode\tOutcome\n" + "".join(f"{r}\t{x}\n" for r, x in zip(asked, labels)))
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("collection", choices=["cell_collective", "large", "generated"])
+    parser.add_argument("--time", type=float, default=10, help="CPU seconds per case")
+    parser.add_argument("--method", default="auto")
+    parser.add_argument("--nodes", type=int, default=1000, help="of the generated case, which has 10 rows per node")
+    parser.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
+    add_case_options(parser)
+    given = parser.parse_args(arguments)
+    options = {"time": given.time, "method": given.method, "parameters": dict(p.split("=") for p in given.param)}
+    results = []
+
+    def rows(collection: Path) -> Iterator[list[object]]:
+        for case in cases(collection, given):
+            with cpu_clock():
+                result, seconds = cpu_time(lambda: pyinfer.infer(case.load(), jobs=1, **options))  # noqa: B023
+            unseen = pyinfer.score(result.model, case.load("valid"))
+            results.append([result.fits, 100 * result.score / result.max_score, 100 * unseen.score / unseen.max_score])
+            yield [case, result.method, *results[-1], seconds]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        if given.collection == "generated":
+            generate(Path(scratch, "generated"), given.nodes, 10 * given.nodes)
+        collection = Path(scratch) if given.collection == "generated" else DATA / given.collection
+        print_table(["case", "found by", "fits", "training %", "unseen %", "CPU s"], rows(collection))
+    fits, training, unseen = zip(*results)
+    summary = [["pyinfer", len(fits), sum(fits), statistics.mean(training), statistics.mean(unseen)]]
+    if given.collection == "cell_collective":
+        peer = list(csv.DictReader((collection / "boolmore.tsv").read_text().splitlines(), delimiter="\t"))
+        shares = [[100 * float(row[part]) / float(row[f"{part}_max"]) for row in peer] for part in ("train", "valid")]
+        summary.append(["boolmore, as published", len(peer), shares[0].count(100), *map(statistics.mean, shares)])
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB\n")
+    print_table(["tool", "cases", "perfect fits", "training %", "unseen %"], summary)
