@@ -10,6 +10,7 @@ from pyinfer.model.evidence import Condition
 from pyinfer.model.study import Study
 from pyinfer.scoring.hierarchy import rank_experiments
 
+GROUNDING_SLICE = 100_000  # ground rules between two looks at the clock
 CORE_WORK = 1e9  # conflicts times ground rules, for one core
 COST_SCALE = 1000  # the largest cost of half a row
 
@@ -50,23 +51,27 @@ class Relaxation:
             if facts.view_size * (len(experiments) + len(study.evidence.states)) <= size:
                 break
         self.rows = [state.id for state in study.evidence.states]
+        own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in study.rows)]
+        self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "ceiling"), own, ())
         for clamps in facts.states:
             facts.state_condition(clamps)
+        ground = 0
         for clamps in conditions:
-            if facts.size >= size:
+            if facts.size >= size or engine.stage.stop:
                 break
             ask_witnesses(facts, clamps, parents)
             self.rows += [row.id for row in facts.experiments[clamps]]
+            if facts.size > ground + GROUNDING_SLICE:
+                ground = facts.size
+                self.program.grow(facts.take())
         for row, rank in zip(experiments, ranks):
             facts.add("rank", quoted(row.id), rank)
         for rank, others in enumerate(above):
             for other in others:
                 facts.add("above", other, rank)
-        own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in self.rows)]
+        self.program.grow(facts.take())
         self.size = max(facts.size, 1)
         self.first_core: list[str] = []
-        self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "ceiling"), own, ())
-        self.program.grow(facts.take())
         engine.charge_grounding(self.size)
         self._switches = {self.program.literal(f"active({quoted(row)})"): row for row in self.rows}
 

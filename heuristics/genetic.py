@@ -31,6 +31,7 @@ CANDIDATE_WORK = 5_000_000  # a candidate that needs more is discarded
 TASK_WORK = 20_000
 FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = E("FR", 30), 20_000, E("SS", 100)  # in sweeps
 SIMPLIFYING_ROUNDS = 4
+PATIENCE = 50_000  # sweeps
 COOLING_STEPS = 12
 
 
@@ -154,7 +155,11 @@ class GeneticSearch:
                 return self._select(state, stage, [(one, climates[:1])], 0.0)
             climates[0] = climates[0]._replace(mutation=settings.mutation)
             litter.append((cross(one, other, rng) if crossed else one, climates if settings.refine else climates[:1]))
-        return self._select(state, stage, litter, work * settings.refine)
+        result = self._select(state, stage, litter, work * settings.refine)
+        # A small study needs only part of the default budget; under --time the user has offered all of it.
+        gained = stage.spent + result.work if result.score > state["scores"][0] else float(state["gained"])
+        stalled = stage.spent > max(PATIENCE * self.sweep * self.run.effort, 4 * gained) and not self.run.timed
+        return result._replace(state=result.state | {"gained": np.array(gained)}, finished=result.finished or stalled)
 
     def _simplification(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
         """Some offspring may lose points on the way to a simpler model; the others never do."""
@@ -184,7 +189,7 @@ class GeneticSearch:
         # Models that tie in score and burden are nearly always copies, and would crowd out the rest.
         ranks = {(-round(c[1] / self.unit, 8), c[2]): c for c in [*(child[:3] for child in children), *known]}
         elite = [ranks[rank] for rank in sorted(ranks)[: self.settings.population]]
-        state = dict(zip(("genomes", "scores", "burdens"), map(np.array, zip(*elite))))
+        state = state | dict(zip(("genomes", "scores", "burdens"), map(np.array, zip(*elite))))
         state |= {"work": np.array(work), "branching": children[0].branching}
         spent = sum(child.work + TASK_WORK for child in children)
         evaluations = sum(child.evaluations for child in children)
@@ -192,4 +197,4 @@ class GeneticSearch:
 
     def _founder(self, genome: Genome) -> Arrays:
         founder = {"genomes": genome[None], "scores": np.array([-math.inf]), "burdens": np.zeros(1, np.int64)}
-        return founder | {"work": np.array(0.0), "branching": self.habitat.circuit.feedback}
+        return founder | {"work": np.array(0.0), "gained": np.array(0.0), "branching": self.habitat.circuit.feedback}

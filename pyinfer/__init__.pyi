@@ -9,6 +9,7 @@ from .analysis.interop import to_networkx as to_networkx
 from .analysis.interop import to_pandas as to_pandas
 from .analysis.interop import to_primes as to_primes
 from .analysis.interop import to_sympy as to_sympy
+from .analysis.rules import rules as rules
 from .formats.networks import read_network as read_network
 from .inference import enumerate_models as enumerate_models
 from .inference import explain as explain
@@ -22,3 +23,4 @@ from .model.rule import Rule as Rule
 from .runtime.errors import InputError as InputError
 from .runtime.errors import Interrupted as Interrupted
 from .runtime.errors import LimitError as LimitError
+from .runtime.errors import UnsavedResult as UnsavedResult

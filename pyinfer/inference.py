@@ -13,7 +13,7 @@ from pyinfer.kinds import AnyStudy, Request, kind_of
 from pyinfer.kinds.folder import ResultFolder, provenance
 from pyinfer.model.options import Method, Source, StudyOptions
 from pyinfer.model.results import Changes, Enumeration, Explanation, Finding, Model, Result, Score
-from pyinfer.runtime.errors import InputError, Interrupted, did_you_mean
+from pyinfer.runtime.errors import InputError, Interrupted, UnsavedResult, did_you_mean
 from pyinfer.runtime.run import Run, RunOptions
 
 Tables = Source | Sequence[Source] | None
@@ -87,6 +87,8 @@ def infer(
     ------
     InputError
         If a file or an option is wrong, or `out` holds an earlier result.
+    UnsavedResult
+        If the disk filled up during the run; its `result` holds the model.
     Interrupted
         After Ctrl-C or SIGTERM, once the best model so far is saved; its `result` holds it too.
     """
@@ -105,8 +107,12 @@ def infer(
         return finished
     with Run(run_options, folder.checkpoint if folder else None, began) as run:
         result = _assess(kind_of(study).infer(study, request, run), study, run)
-        if folder:
-            folder.write(result)
+        try:
+            if folder:
+                folder.write(result)
+        except InputError as error:
+            text = kind_of(study).format_model(result.model) if result.model else ""
+            raise UnsavedResult(str(error), result, text) from None
     if result.interrupted:
         raise Interrupted(result)
     return result

@@ -1,6 +1,9 @@
 """The one place where users' files are opened."""
 
+import math
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from pyinfer.runtime.errors import InputError, LimitError
 
@@ -27,12 +30,8 @@ def read_text(path: Path) -> str:
 
 def decode(content: bytes, source: str) -> str:
     """UTF-8, UTF-16 or Windows text, without a byte order mark and with every line ended by ``\\n``."""
-    utf_16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    try:
-        text = content.decode("utf-16" if utf_16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
-    if "\0" in text:
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best()
+    if match is None or "\0" in (text := str(match)):
         raise InputError("is not a text file; save it as UTF-8", source)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

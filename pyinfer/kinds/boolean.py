@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from pyinfer.formats.bnet import format_bnet
 from pyinfer.formats.model_table import read_models, write_models
 from pyinfer.formats.networks import read_network
 from pyinfer.kinds import Request, attractors
+from pyinfer.model.canalising import describe_layers
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source
 from pyinfer.model.results import Enumeration, Explanation, Finding, Score
@@ -45,10 +47,21 @@ def score(model: Network, study: Study) -> Score:
 
 # The engines are imported when they are needed, so that scoring a model starts quickly.
 def infer(study: Study, request: Request, run: Run) -> Finding:
+    _need_evidence(study)
+    if request.method == "conflicts":
+        from pyinfer.kinds import boolean_pathways
+
+        return boolean_pathways.infer(study, request, run)
     from pyinfer.kinds import boolean_inference
 
-    _need_evidence(study)
-    return boolean_inference.infer(study, request, run)
+    finding = boolean_inference.infer(study, request, run)
+    layers = [
+        f"  {node}: {describe_layers(model[node])}"
+        for model in cast(Sequence[Network], finding.models[:1])
+        for node, rules in study.space.items()
+        if rules.canalising and not rules.fixed
+    ]
+    return replace(finding, claims=(*finding.claims, "Canalising layers:", *layers)) if layers else finding
 
 
 def explain(study: Study, run: Run) -> Explanation:

@@ -7,6 +7,7 @@ from pyinfer.asp.conflicts import Diagnosis, diagnose
 from pyinfer.asp.engine import Engine
 from pyinfer.asp.enumeration import fitting_models
 from pyinfer.asp.fitting import WIDEST, find_fit, is_exact, relax
+from pyinfer.asp.missing_edges import describe, fewest_edges
 from pyinfer.asp.program import Program
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.simplest import MEASURES, Shared, restore_draft, shared_features, simplest
@@ -47,8 +48,6 @@ def prove_simplest(
     study: Study, model: Network, engine: Engine, first: str | None, narrow: Refiner | None = None
 ) -> tuple[Network, list[str], dict[str, Any]]:
     """The simplest fitting model found, with claims and details. `narrow` is a refiner to improve it with first."""
-    if first == "changes" and study.draft is None:
-        raise InputError("--minimise changes needs a draft; give one with --start")
     measures = sorted(MEASURES, key=lambda measure: measure != first)
     if narrow:
         with engine.share(0.5) as narrow.engine:
@@ -81,7 +80,9 @@ def explain(study: Study, run: Run) -> Explanation:
                 claim = "Neither a fit nor a contradiction was found; a higher --effort or --time may settle it"
                 return Explanation("undecided", study.max_score, study.max_score, claims=(claim,))
         found = diagnose(study, fit, engine)
-    claims, details = _drop_claims(found), {"drop_proved": found.cured}
+        missing = fewest_edges(study, engine)
+    claims, details = describe(missing) if missing else ([], {})
+    claims, details = [*_drop_claims(found), *claims], details | {"drop_proved": found.cured}
     return Explanation(
         "unsatisfiable",
         study.max_score,

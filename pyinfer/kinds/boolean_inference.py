@@ -29,6 +29,10 @@ FIRST_CONFLICTS = 3
 def infer(study: Study, request: Request, run: Run) -> Finding:
     if request.method not in ("auto", "exact", "genetic"):
         raise InputError(f"--method {request.method} does not apply to this evidence; use auto, exact or genetic")
+    if request.priorities:
+        raise InputError("--priorities goes with --method conflicts")
+    if request.minimise == "changes" and study.draft is None:
+        raise InputError("--minimise changes needs a draft; give one with --start")
     run.check_parameters(Genetics(), Solving())
     if study.draft and (broken := study.space.violations(study.draft)):
         notice(f"the draft was repaired, since {listing(broken)}")
@@ -63,7 +67,7 @@ class _Inference:
         ceiling = study.max_score if finding.ceiling is None else finding.ceiling
         if not finding.models:
             if method == "exact":
-                return finding
+                return replace(finding, models=[study.first_model]) if self.run.interrupted else finding
             finding = replace(finding, models=[self._evolve(ceiling)], method="genetic")
         assert isinstance(model := finding.models[0], Network)
         if self.run.settings(Solving()).simplify and (model != study.draft or self.request.minimise == "literals"):

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pyinfer.formats import results
+from pyinfer.formats import analyses, results
 from pyinfer.formats.problem import Problem, resolve
 from pyinfer.formats.studies import read_study
 from pyinfer.formats.text import read_bytes
@@ -23,7 +23,16 @@ from pyinfer.runtime.run import RunOptions
 
 ENUMERATION, MODELS = "enumeration.json", "models"
 IN_MEMORY = "<object>"
-OUTPUTS = (results.RESULT, ENUMERATION, results.CHECKPOINT, results.EXPERIMENTS, "model.bnet", "model.json", MODELS)
+OUTPUTS = (
+    results.RESULT,
+    ENUMERATION,
+    results.CHECKPOINT,
+    results.EXPERIMENTS,
+    "model.bnet",
+    "model.json",
+    "report.html",
+    MODELS,
+)
 
 
 def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: RunOptions) -> dict[str, Any]:
@@ -85,7 +94,10 @@ class ResultFolder:
 
     def prepare(self, resume: bool, force: bool) -> Result | None:
         """Fail now if the result could not be written. Return the result of a run that has finished."""
-        present = [name for name in OUTPUTS if (self.path / name).exists()]
+        for name in self.provenance["inputs"]:
+            if Path(name).name in OUTPUTS and Path(name).resolve() == (self.path / Path(name).name).resolve():
+                raise InputError("is an input, and the result would replace it; choose another folder", name)
+        present = [name for name in OUTPUTS if os.path.lexists(self.path / name)]
         if resume and results.CHECKPOINT in present:
             self.checkpoint.load()
         elif resume and results.RESULT in present:
@@ -134,10 +146,7 @@ class ResultFolder:
             self.kind.save_models(models, self.study, self.path / MODELS)
         for name, text in texts.items():
             write_text(self.path / name, text)
-        inputs = {Path(name).resolve() for name in self.provenance["inputs"]}
-        for name in set(OUTPUTS) - {*texts, results.CHECKPOINT, MODELS}:
-            if (self.path / name).resolve() not in inputs:
-                (self.path / name).unlink(missing_ok=True)
-        if models is None:
-            for stale in (self.path / MODELS).glob("models.*"):
-                stale.unlink()
+        stale = [self.path / name for name in {*OUTPUTS, *analyses.FILES} - {*texts, results.CHECKPOINT, MODELS}]
+        stale += [*self.path.glob(".*.partial"), *self.path.glob(f"{MODELS}/sampled.*")]
+        for path in [*stale, *(self.path.glob(f"{MODELS}/models.*") if models is None else ())]:
+            path.unlink(missing_ok=True)

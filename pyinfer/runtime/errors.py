@@ -27,6 +27,14 @@ class LimitError(InputError):
     """The input is valid but past a stated limit."""
 
 
+class UnsavedResult(InputError):
+    """The job finished, but its files could not be written; `result` holds what they would have."""
+
+    def __init__(self, message: str, result: Any, model_text: str) -> None:
+        super().__init__(message)
+        self.result, self.model_text = result, model_text
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM ended a search; `result` holds the best model so far."""
 

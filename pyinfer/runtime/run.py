@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, TypeVar
 import numpy as np
 
 from pyinfer.runtime.checkpoint import Arrays, Checkpoint
-from pyinfer.runtime.errors import InputError, did_you_mean
+from pyinfer.runtime.errors import InputError, did_you_mean, notice
 from pyinfer.runtime.executors import available_cores, open_executor
 
 if TYPE_CHECKING:
@@ -220,14 +220,21 @@ class Run:
 
         Tasks that have not started are dropped when the iterator is.
         """
-        return self._executor.map(task, *arguments) if self._executor else map(task, *arguments)
+        columns = list(zip(*zip(*arguments)))  # Dask takes no endless iterators
+        if not columns:
+            return iter(())
+        return self._executor.map(task, *columns) if self._executor else map(task, *columns)
 
     def remember(self, stage: str, state: Arrays) -> None:
         if self.checkpoint:
             self.checkpoint.put(stage, state)
             if time.time() - self._saved_at > CHECKPOINT_SECONDS:
-                self.checkpoint.save()
                 self._saved_at = time.time()
+                try:
+                    self.checkpoint.save()
+                except InputError as error:  # space may be freed before the result is due
+                    notice(f"{error}; the search goes on without checkpoints")
+                    self._saved_at = math.inf
 
     def check_parameters(self, *defaults: "DataclassInstance") -> None:
         """For a job with several dataclasses of settings: refuse a ``--param`` that none of them has."""

@@ -29,12 +29,17 @@ def command(source: Path, evidence: tuple[Path, ...], out: Path, as_json: bool, 
     from pyinfer.cli.summary import result_lines
     from pyinfer.formats.results import summary_fields
     from pyinfer.inference import infer
-    from pyinfer.runtime.errors import Interrupted
+    from pyinfer.runtime.errors import Interrupted, UnsavedResult
 
     try:
         result = infer(source, evidence or None, out=out, **options.given(rest))
     except Interrupted as interruption:
         result = interruption.result
+    except UnsavedResult as error:
+        if error.model_text:
+            click.echo(error.model_text, nl=False)
+            click.echo("The model could not be saved, so it was printed instead.", err=True)
+        raise
     if as_json:
         print_json(summary_fields(result))
     else:
