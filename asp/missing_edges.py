@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from clingo import Symbol
@@ -17,8 +17,10 @@ from pyinfer.asp.simplest import simplest
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import Study
+from pyinfer.runtime.errors import listing
 
 MOST_CURES = 12  # that are listed
+MOST_REASONS = 5
 MOST_EDGES = 20  # in a cure that the steady states point to
 MOST_TRIED = 40  # sets of edges that are checked one by one
 MOST_POOLED = 16  # nodes, for the search in which any node may regulate any other
@@ -30,6 +32,7 @@ class MissingEdges(NamedTuple):
     cures: tuple[Cure, ...]  # all of one size, each checked to allow a fit; none if no edges would
     minimal: bool  # proved: fewer edges would not do
     complete: bool  # proved: there is no other cure of this size
+    reasons: tuple[str, ...] = ()  # why no rule at all would do, for the nodes where two states show it
 
 
 def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
@@ -37,13 +40,28 @@ def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
 
     Inputs and given rules gain no edges, and the study's own pool counts as part of the graph.
     """
-    least = 1
+    found, least = None, 1
     if study.evidence.states:
         with engine.share(0.5 if len(study.space) <= MOST_POOLED else 1.0) as part:
             found, least = _from_steady_states(study, part)
-        if found:
-            return found
-    return _from_pool(study, engine, least) if len(study.space) <= MOST_POOLED else None
+    if not found and len(study.space) <= MOST_POOLED:
+        found = _from_pool(study, engine, least)
+    return found._replace(reasons=tuple(islice(_reasons(study), MOST_REASONS))) if found else None
+
+
+def _reasons(study: Study) -> Iterator[str]:
+    states = [(state, dict(state.values) | dict(state.condition)) for state in study.evidence.states]
+    for node, regulators in study.space.regulators().items():
+        seen: dict[tuple[int, ...], tuple[str, int]] = {}
+        for state, values in states:
+            if regulators and values.keys() >= {node, *regulators} and node not in dict(state.condition):
+                other, value = seen.setdefault(tuple(values[name] for name in regulators), (state.id, values[node]))
+                if value != values[node]:
+                    yield (
+                        f"No rule of any kind would do for {node}: {other} and {state.id} differ in it, "
+                        f"yet agree on all its regulators ({listing(regulators)})"
+                    )
+                    break
 
 
 def with_edges(study: Study, edges: Collection[Edge]) -> Study:
@@ -57,7 +75,7 @@ def with_edges(study: Study, edges: Collection[Edge]) -> Study:
 
 def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | None, int]:
     """Check the smallest sets that missing_edges.lp allows. Also returns a lower bound on the size of a cure."""
-    size = len(study.space) ** 2 * (len(study.evidence.states) ** 2 // 4 + 8)
+    size = len(study.space) ** 2 * (len(study.evidence.states) ** 2 // 4 + len(study.evidence.states) + 8)
     if engine.exhausted or size > engine.groundable / 2:
         return None, 1
     program = Program(encoding("missing_edges"), "", _state_facts(study))
@@ -90,6 +108,7 @@ def _state_facts(study: Study) -> Iterator[str]:
         yield from (fact("edge", quoted(source), quoted(node), int(sign > 0)) for source, sign in rules.literals)
         if rules.choices is None:
             yield fact("open", quoted(node))
+            yield from (fact("may_be_constant", quoted(node), value) for value in sorted(rules.constants))
     for number, state in enumerate(study.evidence.states):
         yield fact("steady", number)
         values = dict(state.values) | dict(state.condition)
@@ -142,11 +161,11 @@ def describe(found: MissingEdges) -> tuple[list[str], dict[str, Any]]:
     cures = [[edge._asdict() for edge in cure] for cure in found.cures]
     details = {"missing_edges": {"cures": cures, "minimal": found.minimal, "complete": found.complete}}
     if not found.cures:
-        return ["Proved: adding edges to the graph would not allow a model"], details
+        return [*found.reasons, "Proved: adding edges to the graph would not allow a model"], details
     first, *others = (", ".join(map(str, cure)) for cure in found.cures)
     edges = "1 edge" if len(found.cures[0]) == 1 else f"{len(found.cures[0])} edges"
     proof = "proved minimal" if found.minimal else "not proved minimal"
-    claims = [f"Adding {edges} to the graph would allow a model ({proof}): {first}"]
+    claims = [*found.reasons, f"Adding {edges} to the graph would allow a model ({proof}): {first}"]
     claims += [f"  or: {other}" for other in others]
     claims.append(f"Proved: no other choice of {edges} would" if found.complete else "Other choices may exist")
     return claims, details

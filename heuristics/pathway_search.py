@@ -133,6 +133,7 @@ def _task(circuitry: Circuitry, check: Validation, numbers: range, keep: int, st
 def search(circuitry: Circuitry, check: Validation, launches: int, keep: int, run: Run) -> Harvest:
     """Run `launches` launches or, for 0, as many as the run's effort or time allows."""
     step = max(1, TASK_LAUNCHES // circuitry.draft.shape[1] // (1 + len(check.targets) // 16))
+    discount = min(4.0, 1 + circuitry.draft.shape[1] / 16)  # long rows are processed several words at a time
 
     def advance(state: Arrays, stage: Stage) -> Round:
         first, done = int(stage.rng().integers(1 << 62)), int(state["ends"].sum())
@@ -142,7 +143,7 @@ def search(circuitry: Circuitry, check: Validation, launches: int, keep: int, ru
         parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
         results = list(run.map(_task, repeat(circuitry), repeat(check), parts, repeat(keep), repeat(stage.stop)))
         best = _best([Harvest(**state), *(harvest for harvest, _ in results)], keep)
-        work = len(numbers) if launches else sum(work for _, work in results)
+        work = len(numbers) if launches else sum(work for _, work in results) / discount
         scored = int(best.ends[RESOLVED] - state["ends"][RESOLVED])
         return Round(best._asdict(), work, scored, best.scores.max(initial=0.0), best.ends.sum() == launches > 0)
 
