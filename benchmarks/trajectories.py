@@ -60,6 +60,8 @@ def searches(study: Path, runs: int, effort: float) -> Iterator[Sequence[object]
     }
     for case in (study, CASES / "synthetic8.json", CASES / "synthetic16.json"):
         for name, options in methods.items():
+            if "parameters" in options and case != study:
+                continue
             timed(case, effort=1e-4, **options)  # compiles
             results = [timed(case, seed=seed, effort=effort, similarity="greedy", **options) for seed in range(runs)]
             times, scores = [cpu for _, cpu in results], [result.score or 0.0 for result, _ in results]
