@@ -1,0 +1,78 @@
+"""What `_repr_html_` shows: tables and pictures without scripts, which notebooks may strip."""
+
+from pyinfer.formats.analyses import EnsembleSummary, Screen, Suggestions
+from pyinfer.model.multilevel import MultilevelNetwork
+from pyinfer.model.network import Network
+from pyinfer.model.results import Conflict, Explanation, Result, Score
+from pyinfer.report import analyses, evidence, words
+from pyinfer.report.network import draw
+from pyinfer.report.render import Row, Section, Table, counted, number, render
+
+MOST_ROWS, MOST_NODES = 20, 150
+
+
+def to_html(shown: object) -> str | None:
+    """None, which makes a notebook fall back on text, for an object that has no display."""
+    match shown:
+        case Network() | MultilevelNetwork():
+            section = _model(shown)
+        case Result():
+            section = _result(shown)
+        case Score():
+            section = _score(shown)
+        case Explanation():
+            section = _explanation(shown)
+        case EnsembleSummary():
+            section = analyses.ensemble(shown)
+        case Screen():
+            section = analyses.screen(shown)
+        case Suggestions():
+            section = analyses.suggestions(shown)
+        case _:
+            return None
+    return str(render("notebook.html", section=section, most=MOST_ROWS))
+
+
+def _model(model: Network | MultilevelNetwork) -> Section:
+    rules = Table("rules", "", "", ("Node", "Rule"), [Row(pair) for pair in model.formulas().items()])
+    figures = [draw(model).figure._replace(title="")] if 0 < len(model.nodes) <= MOST_NODES else []
+    return Section("model", f"A model of {counted(len(model.nodes), 'node')}", (), figures, [rules])
+
+
+def _result(result: Result) -> Section:
+    verdict = words.verdict_on(result)
+    notes = [
+        *(f"{tile.label}: {tile.value} ({tile.note})" for tile in verdict.tiles),
+        *(f"{label}: {text}" if label else text for label, text in verdict.claims),
+    ]
+    figures = []
+    if result.model and len(result.model.nodes) <= MOST_NODES:
+        caption = "Blue edges were added, dashed ones removed, and yellow nodes have a changed rule."
+        figures.append(draw(result.model, result).figure._replace(caption=caption))
+    tables = [evidence.changed_rules(result), _conflicts(result.conflicts)]
+    if result.after:
+        figures += evidence.fit_figures(result.after)
+        tables.append(_missed(result.after, result.before))
+    return Section("result", verdict.headline, notes, figures, [table for table in tables if table and table.rows])
+
+
+def _score(score: Score) -> Section:
+    title = f"Score: {number(score.score)} of {number(score.max_score)} ({words.score_note(score)})"
+    notes = [*filter(None, [words.metrics_note(score)]), *(f"Violation: {text}" for text in score.violations)]
+    return Section("score", title, notes, list(evidence.fit_figures(score)), [] if score.fits else [_missed(score)])
+
+
+def _missed(after: Score, before: Score | None = None) -> Table:
+    table = evidence.experiments(after, before)
+    return table._replace(title="Rows not met", rows=[row for row in table.rows if "missed" in row.tags])
+
+
+def _conflicts(conflicts: tuple[Conflict, ...]) -> Table:
+    return Table(
+        "conflicts", "Contradictions", "", ("Rows", "Why"), [Row((", ".join(c.rows), c.text)) for c in conflicts]
+    )
+
+
+def _explanation(found: Explanation) -> Section:
+    title = f"Ceiling: {number(found.ceiling)} of {number(found.max_score)} ({found.exact})"
+    return Section("explanation", title, found.claims, tables=[_conflicts(found.conflicts)] if found.conflicts else [])

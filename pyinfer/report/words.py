@@ -1,0 +1,153 @@
+"""A result in plain sentences."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pyinfer.model.options import StudyOptions
+from pyinfer.model.results import Result, Score
+from pyinfer.report.render import counted, number
+
+DEFAULTS = {"method": "auto", "models": 1, "effort": 1.0}
+SEARCH_OPTIONS = ("method", "models", "minimise", "constraints", "priorities", "effort", "time", "seed")
+METRICS = {
+    "accuracy": "accuracy",
+    "mae": "mean absolute error",
+    "mse": "mean squared error",
+    "kendall_tau": "Kendall's tau",
+    "f1": "F1",
+    "mcc": "Matthews correlation",
+}
+
+
+class Tile(NamedTuple):
+    label: str
+    value: str
+    note: str
+
+
+class Verdict(NamedTuple):
+    headline: str
+    tone: str  # "fit", "partial" or "none"
+    tiles: list[Tile]
+    claims: list[tuple[str, str]]  # a label such as "Proved", which may be empty, and a sentence
+
+
+def rows_met(score: Score) -> int:
+    return sum(row.agreement == 1 for row in score.rows)
+
+
+def verdict_on(result: Result) -> Verdict:
+    tone = "fit" if result.fits else "partial" if result.after else "none"
+    return Verdict(_headline(result), tone, list(_tiles(result)), [*_claims(result), *map(labelled, result.claims)])
+
+
+def _impossible(result: Result) -> bool:
+    return result.exact == "unsatisfiable" or bool(result.conflicts)
+
+
+def _at_ceiling(result: Result) -> bool:
+    return result.score is not None and result.ceiling is not None and result.score >= result.ceiling - 1e-9
+
+
+def _headline(result: Result) -> str:
+    if not result.after:
+        if _impossible(result):
+            return "No model can fit all the evidence."
+        return "The search ended before it found a model or ruled one out."
+    if result.fits:
+        if result.before and result.changes and not result.changes.rules:
+            return "The draft already fits all the evidence."
+        repair = f", with {counted(len(result.changes.rules), 'rule')} of the draft changed" if result.changes else ""
+        return f"This model fits all the evidence{repair}."
+    met = f"meets {rows_met(result.after):,} of {counted(len(result.after.rows), 'row')}"
+    if not _impossible(result):
+        return f"The best model found {met} of evidence."
+    if _at_ceiling(result):
+        return f"No model can fit all the evidence. This one {met}, and none can score higher."
+    return f"No model can fit all the evidence. The best one found {met}."
+
+
+def score_note(score: Score) -> str:
+    unit = "kappa; " if "qwk" in score.metrics else "similarity; " if "similarity" in score.metrics else ""
+    return f"{unit}{rows_met(score):,} of {counted(len(score.rows), 'row')} met"
+
+
+def metrics_note(score: Score) -> str:
+    known = [f"{label} {number(score.metrics[k])}" for k, label in METRICS.items() if score.metrics.get(k) is not None]
+    return f"Over all rows: {', '.join(known)}." if known else ""
+
+
+def _tiles(result: Result) -> Iterator[Tile]:
+    for label, score in (("Score before", result.before), ("Score after" if result.before else "Score", result.after)):
+        if score:
+            yield Tile(label, f"{number(score.score)} of {number(score.max_score)}", score_note(score))
+    if result.ceiling is not None and result.ceiling < result.max_score:
+        yield Tile("Ceiling", number(result.ceiling), "proved: no model scores higher")
+    else:
+        yield Tile("Ceiling", number(result.max_score), "reached" if result.fits else "no lower one was proved")
+    if changes := result.changes:
+        edges = f"{counted(len(changes.edges_added), 'edge')} added, {len(changes.edges_removed):,} removed"
+        yield Tile("Rules changed", f"{len(changes.rules):,}", edges)
+
+
+def _claims(result: Result) -> Iterator[tuple[str, str]]:
+    if result.interrupted:
+        yield "Interrupted", "This is the best so far. Repeat the command with --resume to continue."
+    if result.fits:
+        yield "Checked", "The model meets every row. Other models may do so too."
+    elif result.exact == "unsatisfiable":
+        yield "Proved", "No rules that the network and the mechanisms allow meet every row."
+    elif result.exact == "undecided":
+        yield (
+            "Not proved",
+            "The exact search ran out of effort, so a perfect fit may exist. A higher --effort may tell.",
+        )
+    elif not any(claim.startswith("Sampled") for claim in result.claims):
+        yield "Not proved", "No exact search was run, so a better model may exist."
+    if result.score is not None and result.ceiling is not None and not result.fits and _impossible(result):
+        if _at_ceiling(result):
+            yield "Proved", "The score equals the ceiling, so a longer search cannot raise it."
+        else:
+            gap = number(result.ceiling - result.score)
+            yield "Not proved", f"The score is {gap} below the ceiling. A better model may or may not exist."
+    for name, score in (("The draft", result.before), ("The model", result.after)):
+        for violation in score.violations[:5] if score else ():
+            yield "Note", f"{name} breaks prior knowledge: {violation}."
+
+
+def labelled(claim: str) -> tuple[str, str]:
+    """
+    >>> labelled("Proved: no model fits."), labelled("Interactions added (1): A + B")
+    (('Proved', 'No model fits.'), ('', 'Interactions added (1): A + B'))
+    """
+    label, _, rest = claim.partition(": ")
+    if label in ("Proved", "Sampled", "Sampled, not proved", "Timed out"):
+        word, space, more = rest.partition(" ")
+        plain = word in ("no", "a", "the", "contradictory", "every", "these")  # a node's name keeps its case
+        return label.partition(",")[0], (word.capitalize() if plain else word) + space + more
+    return "", claim
+
+
+def command_for(settings: Mapping[str, Any], verb: str = "infer") -> str | None:
+    """The command that repeats a run; None if its inputs were Python objects.
+
+    >>> command_for({"network": "my graph.sif", "evidence": ["a.csv"], "family": "canalising", "seed": 0})
+    "pyinfer infer 'my graph.sif' a.csv --rules canalising --seed 0 --out again"
+    """
+    if "objects" in settings or isinstance(settings.get("knowledge"), Mapping):
+        return None
+    source = settings["study" if "study" in settings and "knowledge" not in settings else "network"]
+    words = [
+        "pyinfer",
+        verb,
+        *(f"./{name}" if name.startswith("-") else name for name in (source, *settings["evidence"])),
+    ]
+    for key in (*StudyOptions.__annotations__, *SEARCH_OPTIONS):
+        value, option = settings.get(key), "--rules" if key == "family" else f"--{key.replace('_', '-')}"
+        if value is True:
+            words.append(option)
+        elif value is not None and value is not False and value != DEFAULTS.get(key):
+            words += [word for item in (value if isinstance(value, list) else [value]) for word in (option, str(item))]
+    words += [word for name, value in settings.get("parameters", {}).items() for word in ("--param", f"{name}={value}")]
+    return shlex.join([*words, "--out", "again"])
