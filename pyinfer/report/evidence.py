@@ -50,6 +50,8 @@ def experiments(after: Score, before: Score | None = None, conflicts: Sequence[C
         columns["Observed"] = _attractors(after, "target")
         columns["Predicted before"] = _attractors(before, "reached") if before else []
         columns["Predicted after" if before else "Predicted"] = _attractors(after, "reached")
+    if "qwk" in after.metrics:  # kappa is no sum over rows
+        del columns["Points before"], columns["Points"]
     columns = {name: cells for name, cells in columns.items() if any(cell != "" for cell in cells)}
     if not after.metrics.keys() & {"qwk", "similarity"} and any(row.node != STEADY_STATE for row, _ in pairs):
         caption += "A prediction runs from 0 (OFF) to 1 (ON); between, the node oscillates or has several outcomes. "
@@ -97,9 +99,9 @@ def progress(result: Result) -> Figure | None:
     times, scores = zip(*result.history)
     points = [*zip(times, accumulate((min(score, result.score) for score in scores), max))]
     points.append((max(result.seconds, times[-1]), result.score))
-    if result.before and result.before.score <= points[0][1]:
+    if result.before and result.before.score <= points[0][1] + 1e-9:
         points.insert(0, (0.0, result.before.score))
-    if points[0][1] == result.score:  # nothing climbed
+    if points[0][1] >= result.score - 1e-9:  # nothing climbed
         return None
     levels = {"ceiling": result.max_score if result.ceiling is None else result.ceiling}
     levels |= {"draft": result.before.score} if result.before else {}

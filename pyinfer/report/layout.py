@@ -9,7 +9,7 @@ from pygraphviz import AGraph
 Point = complex  # x + yj, in pixels
 HEIGHT, MARGIN, HEAD = 26, 30, 7  # of a node, around the picture, and of an arrowhead
 LAYERED_NODES, LAYERED_EDGES = 110, 300  # past these, layers take seconds and make a thin strip
-INCH = 72
+INCH, ASPECT = 72, 1.4
 
 
 class Layout(NamedTuple):
@@ -65,7 +65,8 @@ def _on_grid(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> tuple
     count, pitch = len(widths), 2 * HEIGHT
     links = sorted({(min(edge), max(edge)) for edge in edges if edge[0] != edge[1]})
     free = _centres(_graphviz("neato", "mode=sgd maxiter=8 splines=none", [1] * count, links), count)
-    rows = math.ceil(math.sqrt((sum(widths) + count * pitch) / pitch / 1.5))
+    wide = sorted(widths)[count * 19 // 20]  # a column is as wide as its widest node
+    rows = math.ceil(math.sqrt(count * (wide + HEIGHT) / pitch / ASPECT))
     order = sorted(range(count), key=lambda node: free[node].real)
     centres, left = [0j] * count, 0.0
     for first in range(0, count, rows):

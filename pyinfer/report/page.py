@@ -80,7 +80,7 @@ def _about_run(fields: Mapping[str, Any], result: Result | None) -> dict[str, An
     named = "/".join(PurePath(source).parts[-2:]) if source in fields["inputs"] else "A study"
     facts = {"Version": f"pyinfer {fields['version']}", "Seed": settings["seed"]}
     if result:
-        facts["Found by"] = f"{result.method}, {counted(result.evaluations, 'candidate')} in {result.seconds:.1f} s"
+        facts["Found by"] = f"{result.method}, {counted(result.evaluations, 'candidate')} in {result.seconds:.1f}\xa0s"
         facts["Models kept"] = f"{fields['models']:,}"
     return {
         "title": fields.get("title") or named,

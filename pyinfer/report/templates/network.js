@@ -16,7 +16,9 @@ class Explorer {
     this.whole = { width: this.svg.viewBox.baseVal.width, height: this.svg.viewBox.baseVal.height };
     this.canvas.style.setProperty("--natural", `${Math.max(320, this.whole.height)}px`);
     this.fit();
-    new ResizeObserver(() => (this.canvas.classList.contains("zoomed") ? this.draw() : this.fit())).observe(this.canvas);
+    if (this.smallest < LEGIBLE / 2) this.approach(this.busiest());
+    this.canvas.classList.remove("explored"); // until then, a finger scrolls the page
+    new ResizeObserver(() => (this.zoomed ? this.draw() : this.fit())).observe(this.canvas);
     for (const button of root.querySelectorAll("[data-zoom]")) {
       const factor = Number(button.dataset.zoom);
       button.addEventListener("click", () => (factor ? this.zoom(factor) : this.fit()));
@@ -31,6 +33,7 @@ class Explorer {
 
   fit() {
     Object.assign(this, { x: this.whole.width / 2, y: this.whole.height / 2, scale: this.smallest });
+    this.canvas.classList.remove("explored");
     this.draw();
   }
 
@@ -39,7 +42,7 @@ class Explorer {
     this.y = Math.max(0, Math.min(this.whole.height, this.y));
     const [width, height] = [this.canvas.clientWidth / this.scale, this.canvas.clientHeight / this.scale];
     if (width > 0) this.svg.setAttribute("viewBox", `${this.x - width / 2} ${this.y - height / 2} ${width} ${height}`);
-    this.canvas.classList.toggle("zoomed", this.scale > this.smallest);
+    this.zoomed = this.scale > this.smallest;
   }
 
   // The point under `at`, a pointer event, stays where it is.
@@ -51,6 +54,7 @@ class Explorer {
       this.y += (at.clientY - frame.y - frame.height / 2) * (1 / this.scale - 1 / scale);
     }
     this.scale = scale;
+    this.canvas.classList.toggle("explored", scale > this.smallest);
     this.draw();
   }
 
@@ -112,15 +116,39 @@ class Explorer {
       box.classList.toggle("chosen", i === index);
     });
     this.canvas.classList.toggle("focused", index >= 0);
-    this.panel.replaceChildren(...(index < 0 ? this.hint : this.describe(this.nodes[index])));
-    if (index >= 0 && approach && this.smallest < LEGIBLE) {
-      const { e: x, f: y } = this.boxes[index].transform.baseVal[0].matrix;
-      Object.assign(this, { x, y, scale: Math.max(this.scale, LEGIBLE) });
-      this.draw();
+    this.panel.replaceChildren(...(index < 0 ? this.hint : this.describe(index)));
+    if (index >= 0 && approach && this.smallest < LEGIBLE) this.approach(index);
+  }
+
+  approach(index) {
+    const { e: x, f: y } = this.boxes[index].transform.baseVal[0].matrix;
+    Object.assign(this, { x, y, scale: Math.max(this.scale, LEGIBLE) });
+    this.canvas.classList.add("explored");
+    this.draw();
+  }
+
+  // Where a network that is too large to read as a whole opens.
+  busiest() {
+    const degrees = this.nodes.map(() => 0);
+    for (const { dataset } of this.edges) [dataset.source, dataset.target].forEach((end) => degrees[end]++);
+    return degrees.indexOf(Math.max(...degrees));
+  }
+
+  *listNeighbours(index) {
+    for (const [title, own, other] of [["Regulators", "target", "source"], ["Targets", "source", "target"]]) {
+      const edges = this.edges.filter((edge) => Number(edge.dataset[own]) === index && !edge.closest(".removed"));
+      const line = element("p", `${title}:`, "quiet");
+      for (const end of new Set(edges.map((edge) => Number(edge.dataset[other])))) {
+        const button = element("button", this.nodes[end].name, "link");
+        button.addEventListener("click", () => this.choose(end, true));
+        line.append(line.children.length ? ", " : " ", button);
+      }
+      if (edges.length) yield line;
     }
   }
 
-  *describe({ name, rules }) {
+  *describe(index) {
+    const { name, rules } = this.nodes[index];
     yield element("h3", name);
     for (const [node, before, after] of rules) {
       const where = node === name ? "" : ` of ${node}`;
@@ -132,6 +160,7 @@ class Explorer {
         yield block;
       }
     }
+    yield* this.listNeighbours(index);
     if (this.experiments) yield* this.listRows(name);
   }
 
@@ -153,7 +182,8 @@ class Explorer {
       const cell = (column) => sheet.cell(row, column);
       const before = cell("Predicted before") && ` (before: ${cell("Predicted before")})`;
       const outcome = `observed ${cell("Observed")}, predicted ${cell("Predicted after") || cell("Predicted")}${before}`;
-      const text = `${cell("Met")[0]} Row ${cell("ID")}, ${cell("Condition") || "unperturbed"}: ${outcome}`;
+      const condition = cell("Condition").replace(/^(.{70}).{2,}/s, "$1…") || "unperturbed";
+      const text = `${cell("Met")[0]} Row ${cell("ID")}, ${condition}: ${outcome}`;
       list.append(element("li", text, missed(row) ? "missed" : ""));
     }
     yield list;

@@ -1,7 +1,7 @@
 // Sorting, filtering and paging. Users' text is only ever read and written as text.
 "use strict";
 
-const PAGE = 25;
+const PAGE = innerWidth > 800 ? 25 : 10;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, text = "", className = "") {
@@ -29,6 +29,7 @@ class Sheet {
     this.clear.addEventListener("click", () => this.choose(null));
     this.more.addEventListener("click", () => this.show(this.limit * 4));
     this.headers.forEach((header, column) => header.addEventListener("click", () => this.sort(column)));
+    this.body.addEventListener("click", ({ target }) => target.closest(".long")?.classList.remove("long"));
     this.show();
   }
 
@@ -70,7 +71,10 @@ class Sheet {
         words.every((word) => this.texts.get(row).includes(word)),
     );
     const shown = matching.slice(0, limit);
-    shown.forEach((row) => (row.hidden = false));
+    for (const row of shown) {
+      row.hidden = false;
+      [...row.cells].forEach((cell, column) => (cell.dataset.label = this.columns[column])); // for narrow screens
+    }
     this.body.replaceChildren(...shown);
     this.more.hidden = shown.length === matching.length;
     this.clear.hidden = !this.chosen;
