@@ -131,6 +131,8 @@ def _waivable(study: Study, engine: Engine) -> tuple[ModelSpace, dict[str, str],
             mechanisms.update(_mechanisms(space))
             if space.fixed:
                 facts += [fact("keep", quoted(node)), *reference_facts(node, "given", space.fixed)]
+    if any(space.canalising for space in spaces.values()):
+        mechanisms["canalising"] = "the rules are nested canalising"
     return ModelSpace(spaces), mechanisms, [*facts, *(fact("optional", name) for name in mechanisms)]
 
 
@@ -166,7 +168,6 @@ def _in_words(
     if study.states != "fixed" and any(state.id in rows for state in study.evidence.states):
         text += f" as the only {'attractors' if study.states == 'only' else 'fixed points'}"
     givens = ["the mechanisms hold"] if mechanisms is None else list(mechanisms)
-    givens += ["the rules are nested canalising"] * any(space.canalising for space in study.space.values())
     givens += ["your constraints apply"] * bool(engine.constraints)
     text += f", given the graph and that {'; '.join(givens)}." if givens else " with any rules that the graph allows."
     return Conflict(tuple(rows), tuple(mechanisms or ()), text + ("" if minimal else " (Not proved minimal.)"), minimal)

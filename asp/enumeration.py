@@ -9,6 +9,7 @@ from pyinfer.asp.engine import Engine
 from pyinfer.asp.fitting import WIDEST, is_exact
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.rules import choices_of, decode
+from pyinfer.model.canalising import count_nested_models
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.study import Study
@@ -41,6 +42,8 @@ class FittingModels:
 
 def fitting_models(study: Study, engine: Engine, limit: int | None, keep: bool) -> FittingModels:
     """Unless `keep`, the models are only counted."""
+    if not (keep or study.rows or engine.constraints) and (total := count_nested_models(study.space)) is not None:
+        return FittingModels(study, [Factor(total, True)], limit)
     refiner, evidence = Refiner(study, WIDEST, engine), study.evidence
     exact = is_exact(study.space, WIDEST)
     first = refiner.solve()

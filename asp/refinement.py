@@ -19,7 +19,7 @@ from pyinfer.asp.driver import Answer, encoding, fact, quoted
 from pyinfer.asp.engine import Engine
 from pyinfer.asp.evidence import BASE, STEPWISE, EvidenceFacts, is_definite
 from pyinfer.asp.program import SHOWN
-from pyinfer.asp.rules import Width, choices_of, decode, form, meaning, rule_facts
+from pyinfer.asp.rules import Width, choices_of, decode, form, hint_facts, meaning, rule_facts
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
 from pyinfer.model.study import Study
@@ -65,9 +65,10 @@ class Refiner:
         self.checker = Checker(study, self.facts.wiring, engine.attractors)
         rows = (fact("selectable" if selectable else "active", quoted(row)) for row in study.rows)
         own = [*rule_facts(study.space, width, study.draft if compare else None), *rows, *facts]
+        own += hint_facts(study.first_model)
         self._has_open_rules = any(form(rules, width) == "open" for rules in study.space.values())
         # An open rule has no terms for the user's constraints to speak of; leaving them out only relaxes.
-        base = f"{encoding(*BASE, 'preference')}\n{'' if self._has_open_rules else engine.constraints}" + E("HE", "")
+        base = f"{encoding(*BASE, 'preference')}\n{'' if self._has_open_rules else engine.constraints}"
         self.program = engine.program(base, encoding(*STEPWISE), own, ARGUMENTS)
         self.switches = {row: self.program.literal(f"active({quoted(row)})") for row in study.rows if selectable}
         self.latest: Sequence[Symbol] = ()  # the shown atoms of the last model that fitted

@@ -14,6 +14,7 @@ from pyinfer.model.rule import Literal, Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
 
 MAX_TABLE = 1 << 12  # cubes; past it the exact engine cannot cover every function of a node
+HINTED_TERMS = 12
 LISTED_TERMS = 200  # a given rule with more prime implicants shows none of them to constraints
 
 
@@ -84,6 +85,11 @@ def reference_facts(node: str, label: str, rule: Rule) -> Iterator[str]:
     if (primes := rule.primes()) is not None:
         yield fact("reference", quoted(node), label)
         yield from _term_facts("reference", quoted(node), label, primes)
+
+
+def hint_facts(model: Network) -> Iterator[str]:
+    for node, rule in model.items():
+        yield from _term_facts("hint", quoted(node), "first", rule.primes(limit=HINTED_TERMS) or ())
 
 
 def _term_facts(kind: str, name: str, label: object, terms: Iterable[Iterable[Literal]]) -> Iterator[str]:

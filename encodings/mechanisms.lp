@@ -7,7 +7,7 @@
 %       keep(N)                   N has its reference rule `given` (see below)
 %       canalising(N)             the rule is nested canalising
 %       optional(M)               mechanism M may be waived, to find out whether it is to blame;
-%                                 M is regulate(N,R), necessary(N,R), group(N) or keep(N)
+%                                 M is regulate(N,R), necessary(N,R), group(N), keep(N) or canalising
 %       reference(N,I), reference_term(N,I,J), reference_literal(N,I,J,R,V)   a rule to compare with
 % Out:  waived(M)
 %       departs(N,I)              N's rule is not reference rule I
@@ -54,8 +54,8 @@ peeled(N,L,R) :- remains(N,L,J,R), not accompanied(N,L,J).
 spent(N,L,J) :- live(N,L,J), not accompanied(N,L,J).
 peeled(N,L,R) :- layer(N,L), peeled(N,L-1,R).
 spent(N,L,J) :- layer(N,L), spent(N,L-1,J).
-:- layer(N,K), regulators(N,K), uses(N,R), not peeled(N,K,R).
-:- layer(N,1), uses(N,R,0), uses(N,R,1).
+:- layer(N,K), regulators(N,K), uses(N,R), not peeled(N,K,R), not waived(canalising).
+:- layer(N,1), uses(N,R,0), uses(N,R,1), not waived(canalising).
 
 #defined may_be_constant/2. #defined may_be_input/1. #defined regulate/2. #defined necessary/2. #defined group/4.
 #defined keep/1. #defined canalising/1. #defined optional/1.

@@ -30,7 +30,7 @@ SLICE_WORK = 10_000_000  # between two looks at the clock
 CANDIDATE_WORK = 5_000_000  # a candidate that needs more is discarded
 TASK_WORK = 20_000
 FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = E("FR", 30), 20_000, E("SS", 100)  # in sweeps
-SIMPLIFYING_ROUNDS = 4
+PRUNING_SWEEPS, SIMPLIFYING_ROUNDS = E("PS", 20), 4
 PATIENCE = 50_000  # sweeps
 COOLING_STEPS = 12
 
@@ -44,9 +44,9 @@ class Genetics:
     crossover: float = 0.5  # the share of offspring with two parents
     mutation: float = 0.01  # the chance that a digit of a bitstring flips
     refine: bool = True  # anneal each offspring
-    hot: float = 3.0  # its first and last temperature, in rows
-    cold: float = 0.1
-    warm: float = 0.7
+    hot: float = 1.2  # its first and last temperature, in rows
+    cold: float = 0.13
+    warm: float = 0.8
     smoothing: float = 0.5
     literal_cost: float = 0.02
     generations: int = 8
@@ -104,6 +104,7 @@ class GeneticSearch:
         self.codec = Codec(space, first, draft, objective.wiring)
         self.habitat = Habitat(self.codec.loci, self.codec.circuit, objective)
         self.settings, self.run, self.unit = run.settings(Genetics()), run, objective.unit
+        self.drafted = draft is not None
         self.could_score = True  # whether `evolve` met a candidate within the limit of work
         # About the work of trying one change per edge.
         self.sweep = len(self.codec.loci.lottery) * (10 * len(objective.wiring.nodes) + 200)
@@ -162,15 +163,19 @@ class GeneticSearch:
         return result._replace(state=result.state | {"gained": np.array(gained)}, finished=result.finished or stalled)
 
     def _simplification(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
-        """Some offspring may lose points on the way to a simpler model; the others never do."""
+        """First take only steps that gain. With a draft to stay near, go on to search for other ways to the score.
+
+        Without a draft that search is left out: a model pared to the last literal predicts new experiments worse.
+        """
         litter = []
-        for worth in (E("W1", 0.15), E("W2", 0.3), E("W3", 0.15), 1e-5):  # of a literal, in rows
-            climates = self._cooling(E("SH", 3.0) * worth, 0.2 * worth, 0.0, worth, ceiling)
-            costs = {"pool_cost": 12 * worth * self.unit, "change_cost": 4 * worth * self.unit}
-            litter.append((state["genomes"][0], [c._replace(target=math.inf, **costs) for c in climates]))
-        work = min(SIMPLIFYING_SWEEPS * self.sweep, stage.remaining / len(litter) / 2)
-        result = self._select(state, stage, litter if stage.round else litter[-1:], work if stage.round else work / 4)
-        stalled = stage.round > 0 and result.state["burdens"][0] == state["burdens"][0]
+        for worth in (1e-5, 0.15, 0.15, 0.3) if stage.round else (1e-5,):  # of a literal, in rows
+            costs = {"pool_cost": 12 * worth * self.unit, "change_cost": 4 * worth * self.unit, "target": math.inf}
+            climates = [c._replace(**costs) for c in self._cooling(3 * worth, 0.2 * worth, 0.0, worth, ceiling)]
+            greedy = [climates[0]._replace(temperature=-0.01 * worth * self.unit)]
+            litter.append((state["genomes"][0], climates if stage.round else greedy))
+        work = min((SIMPLIFYING_SWEEPS if stage.round else PRUNING_SWEEPS) * self.sweep, stage.remaining / len(litter))
+        result = self._select(state, stage, litter, work)
+        stalled = result.state["burdens"][0] == state["burdens"][0] if stage.round else not self.drafted
         return result._replace(finished=result.finished or stalled or stage.round == SIMPLIFYING_ROUNDS)
 
     def _select(self, state: Arrays, stage: Stage, litter: list[tuple[Genome, list[Climate]]], work: float) -> Round:

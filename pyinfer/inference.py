@@ -113,6 +113,10 @@ def infer(
         except InputError as error:
             text = kind_of(study).format_model(result.model) if result.model else ""
             raise UnsavedResult(str(error), result, text) from None
+        if folder:
+            from pyinfer.report.page import write_report  # templates take a while to import
+
+            write_report(folder.path)
     if result.interrupted:
         raise Interrupted(result)
     return result

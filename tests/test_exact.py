@@ -77,6 +77,7 @@ def waive_all_but(study, kept):
             required=frozenset(r for r in space.required if f"{r} must regulate {n}" in kept),
             necessary=frozenset(r for r in space.necessary if f"{r} is necessary for {n}" in kept),
             groups=space.groups if any(f"regulators of {n} act" in text for text in kept) else (),
+            canalising=space.canalising and "the rules are nested canalising" in kept,
             choices=space.choices if f"{n} has the fixed rule {fixed}" in kept else None,
         )
 

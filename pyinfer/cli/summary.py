@@ -61,7 +61,7 @@ def result_lines(result: Result) -> Iterator[str]:
         if result.before:
             yield f"Score before: {number(result.before.score)}"
         yield from score_lines(result.after)
-        if result.ceiling is not None and not result.fits:
+        if result.ceiling is not None and result.ceiling < result.max_score:
             gap = max(0.0, result.ceiling - result.after.score)
             yield f"Ceiling: no model can score over {number(result.ceiling)} (gap {number(gap)})"
     yield from result.claims

@@ -6,6 +6,7 @@ from functools import cached_property
 from pyinfer.asp.conflicts import diagnose
 from pyinfer.asp.constraints import obeys, read_constraints
 from pyinfer.asp.fitting import Fit, find_fit
+from pyinfer.asp.refinement import Refiner
 from pyinfer.dynamics.wiring import wire
 from pyinfer.heuristics.genetic import Genetics, GeneticSearch
 from pyinfer.heuristics.objective import Objective
@@ -22,7 +23,7 @@ from pyinfer.scoring.boolean import score_network
 # Work at effort 1, in about microseconds, and the share of the time left under --time.
 EXACT_ALONE, EXACT_FIRST = (6e7, 0.95), (2e6, 0.15)
 DIAGNOSING = (3e6, 0.2)
-PROVING, PROVING_ON_REQUEST = (1e6, 0.1), (6e7, 0.95)
+QUICK_PROOF, PROOF, PROOF_ON_REQUEST = (2.5e5, 0.03), (1e6, 0.1), (6e7, 0.95)
 FIRST_CONFLICTS = 3
 
 
@@ -65,14 +66,15 @@ class _Inference:
                     found = diagnose(study, fit, new_engine(stage, self.constraints), most=FIRST_CONFLICTS)
                 finding, fit = replace(finding, conflicts=tuple(found.conflicts), ceiling=found.ceiling), None
         ceiling = study.max_score if finding.ceiling is None else finding.ceiling
+        share = 1.0 if self.request.models == 1 else 0.5  # of --time, for the best model
         if not finding.models:
             if method == "exact":
                 return replace(finding, models=[study.first_model]) if self.run.interrupted else finding
-            finding = replace(finding, models=[self._evolve(ceiling)], method="genetic")
+            finding = replace(finding, models=[self._evolve(ceiling, 0.93 * share)], method="genetic")
         assert isinstance(model := finding.models[0], Network)
         if self.run.settings(Solving()).simplify and (model != study.draft or self.request.minimise == "literals"):
-            finding = self._simplify(finding, model, fit, ceiling)
-        return finding
+            finding = self._simplify(finding, model, fit, ceiling, share)
+        return finding if self.request.models == 1 or self.run.interrupted else self._diversify(finding, ceiling)
 
     @cached_property
     def _search(self) -> GeneticSearch:
@@ -90,8 +92,8 @@ class _Inference:
     def _score(self, model: Network) -> Score:
         return score_network(model, self.study, attractors)
 
-    def _evolve(self, ceiling: float) -> Network:
-        population = self._search.evolve(ceiling)
+    def _evolve(self, ceiling: float, share: float) -> Network:
+        population = self._search.evolve(ceiling, share)
         if not self._search.could_score and not self.run.stop:
             raise LimitError(
                 "every candidate has too many attractors for the genetic search; set the free inputs in the rows or "
@@ -104,19 +106,41 @@ class _Inference:
             )
         return population[0]
 
-    def _simplify(self, finding: Finding, model: Network, fit: Fit | None, ceiling: float) -> Finding:
-        """Spend a bounded effort on the order among ties: first by search, then by proof."""
-        study, request, scored = self.study, self.request, self._score(model)
-        if request.method != "exact" and not self.run.interrupted:
-            simpler = self._search.simplify(model, ceiling, 0.5 if scored.fits else 1.0)
+    def _simplify(self, finding: Finding, model: Network, fit: Fit | None, ceiling: float, share: float) -> Finding:
+        """Spend a bounded effort on the order among ties, by proof and by search."""
+        request, scored = self.request, self._score(model)
+        if self.run.interrupted:
+            return finding
+        if scored.fits and request.method == "auto":
+            # A small study is settled at once, and then the search need not even be compiled.
+            proved = self._prove(finding, model, None, "minimising", QUICK_PROOF)
+            if all(measure["proved"] for measure in proved.details["simplicity"].values()):
+                return proved
+        if request.method != "exact":
+            simpler = self._search.simplify(model, ceiling, share * (0.5 if scored.fits else 1.0))
             # The search takes short cuts, and does not see a row of weight 0.
             again = self._score(simpler)
             if again.score > scored.score - 1e-9 and again.fits >= scored.fits and self._obeys(simpler):
                 model, scored = simpler, again
-        if not scored.fits or (request.method == "genetic" and not request.minimise):
-            return replace(finding, models=[model])
-        with self.run.stage("minimising", *(PROVING_ON_REQUEST if request.minimise else PROVING)) as stage:
-            narrow = fit.refiner if fit and request.method == "exact" else None
+        exactly = request.method == "exact"
+        if scored.fits and (request.minimise or exactly or (self.study.draft and request.method == "auto")):
+            budget = PROOF_ON_REQUEST if request.minimise else PROOF
+            return self._prove(finding, model, fit.refiner if fit and exactly else None, "proving", budget)
+        claims = ("Among fitting models, this one is not proved simplest; see --minimise",) * scored.fits
+        return replace(finding, models=[model], claims=claims)
+
+    def _prove(
+        self, finding: Finding, model: Network, narrow: Refiner | None, name: str, budget: tuple[float, float]
+    ) -> Finding:
+        with self.run.stage(name, *budget) as stage:
             engine = new_engine(stage, self.constraints)
-            model, claims, details = prove_simplest(study, model, engine, request.minimise, narrow)
+            model, claims, details = prove_simplest(self.study, model, engine, self.request.minimise, narrow)
         return replace(finding, models=[model], claims=tuple(claims), details=details)
+
+    def _diversify(self, finding: Finding, ceiling: float) -> Finding:
+        from pyinfer.kinds.boolean_ensemble import diversify
+
+        assert isinstance(best := finding.models[0], Network)
+        models = diversify(self.study, self._search, best, self.request.models, ceiling, self.run)
+        claim = "Sampled: the other models are good ones drawn at random, not all that exist"
+        return replace(finding, models=list(filter(self._obeys, models)), claims=(*finding.claims, claim))

@@ -24,5 +24,6 @@ def command(source: Path, evidence: tuple[Path, ...], as_json: bool, **rest: Any
     lines = [f"Exact search: {VERDICTS[found.exact]}", *conflict_lines(found.conflicts)]
     if found.drop:
         lines.append(f"Rows to drop: {', '.join(found.drop)}")
-    lines.append(f"Ceiling: no model can score over {number(found.ceiling)} of {number(found.max_score)}")
+    if found.ceiling < found.max_score:
+        lines.append(f"Ceiling: no model can score over {number(found.ceiling)} of {number(found.max_score)}")
     click.echo("\n".join([*lines, *found.claims]))
