@@ -21,8 +21,9 @@ from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
 
-PASSES, MOST_WORK, MENDING_WORK = 30_000, 2e11, 2e10
-ROUNDS, LONGEST_ROUND, SLICE = 30, 2e9, 1e8  # the last two in work for one chain
+PASSES, AMPLE_WORK, MOST_WORK, MENDING_WORK = 30_000, 1.6e10, 2e11, 2e10
+ROUNDS = 30
+SHORTEST_ROUND, LONGEST_ROUND, SLICE = 1e7, 2e9, 1e8  # in work for one chain
 WARM = 0.4  # the share of the sampling after which predictions are recorded
 PROBES = 256
 FINALISTS = 2
@@ -103,8 +104,10 @@ class Chains:
 
     def advance(self, state: Arrays, stage: Stage) -> Round:
         count, done = len(state["batch"]), stage.fraction
-        whole = stage.remaining / max(1 - done, 1e-6)  # unknown at first under --time
-        budget = min(whole / ROUNDS / count, LONGEST_ROUND) if whole < math.inf else 1e6
+        budget = stage.remaining / max(1 - done, 1e-6) / ROUNDS / count
+        if stage.run.timed:  # the pace is unknown at first, and rounds that are too short measure only their overhead
+            budget = max(budget, SHORTEST_ROUND) if budget < math.inf else SHORTEST_ROUND
+        budget = min(budget, LONGEST_ROUND)
         seeds = stage.rng().integers(1 << 62, size=count).tolist()
         knots = np.linspace(0, 1 - 2 / ROUNDS, len(self.schedule))
         heat = tuple(math.exp(np.interp(done, knots, column)) for column in np.log(self.schedule).T)
@@ -137,6 +140,7 @@ def search(
         job = job._replace(costs=costs._replace(centre=start))
         mending = Chains(job, MENDING, MENDING_WORK * max(1, models / FINALISTS))
         return _ranked(mending.run([start] * max(FINALISTS, models), run, "annealing", 0.9))[:models]
+    work = max(work, min(len(readings.level) / 80, 1) ** 2 * AMPLE_WORK)  # many readings are hard even on a small graph
     probes = probe_conditions(space, readings.held, np.random.default_rng(run.seed))
     # Half begin with the plain model: it keeps the formulas of a draft, which the gradient's model has lost.
     chains = math.ceil(settings.chains * min(1, run.effort) ** 0.5)  # with little effort, fewer chains go further
@@ -186,7 +190,7 @@ def _costs(space: Space, plain: Rules, settings: Settings) -> Costs:
         weight=settings.weight_cost / np.maximum(space.unit, 1e-9),
         bias=settings.bias_cost * 2 / np.maximum(space.span << space.shift, 1),
         form=form,
-        edge=float(settings.edge_cost),
+        prune=float(settings.prune_cost),
         picks=np.repeat(np.arange(space.relevant, dtype=np.uint32), chances),
     )
 

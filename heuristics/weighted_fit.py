@@ -16,7 +16,7 @@ from pyinfer.runtime.errors import InputError
 from pyinfer.scoring.ordinal import kappa
 
 STYLES = {
-    "average": [Style(1, 1, 1, 0, 0), Style(1, 0.5, 1, 0, 0), Style(1, 1, 1, 0, 0.5), Style(1, 1, 1, 0.5, 0.5)],
+    "average": [Style(1, 0.5, 1, 0, 0), Style(1, 1, 1, 0, 0), Style(1, 1, 1, 0, 0.5), Style(1, 1, 1, 0.5, 0.5)],
     "sum": [
         Style(weight, weight, 0, 0, source) for source in (0, 0.5) for weight in (0.5, 0.625, 0.75, 1, 0.375, 0.25)
     ],
@@ -30,11 +30,11 @@ class Settings:
 
     combine: str = "auto"  # the plain model sums or averages its regulators
     weight_cost: float = 3.0
-    bias_cost: float = 3.0
+    bias_cost: float = 4.0
     form_cost: float = 1.0
     change_cost: float = 5.0
-    edge_cost: float = 0.0
-    cycle_cost: float = 0.5
+    prune_cost: float = 1.0
+    cycle_cost: float = 1.0
     min_max: bool = True
     chains: int = 16
     consensus: float = 0.2
@@ -48,7 +48,7 @@ class Settings:
         if self.combine not in ("auto", *STYLES):
             raise InputError(f"parameter combine must be auto, sum or average, got {self.combine!r}")
         for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
-            least = {"chains": 1, "steps": 1}.get(name, 0)
+            least = {"chains": 1, "steps": 1, "prune_cost": -1000}.get(name, 0)
             if not isinstance(value, str) and not least <= value <= 1000:
                 raise InputError(f"parameter {name} must be between {least} and 1000, got {value}")
 
@@ -109,6 +109,6 @@ def plain_model(space: Space, readings: Readings, settings: Settings) -> Plain:
     return best if best.kappa >= CONVINCING else found[0]
 
 
-def full_pass(space: Space, held: NDArray[np.int16]) -> int:
+def full_pass(space: Space, held: NDArray[np.int16]) -> float:
     """The work of moving every weight and bias once, roughly; budgets are multiples of it."""
     return int(space.start[space.relevant] + space.relevant) * (2 + math.ceil(len(held.T) / WIDTH)) * 200

@@ -29,7 +29,7 @@ class Costs(NamedTuple):
     weight: NDArray[np.float64]  # (edges,) for each unit away from the centre
     bias: NDArray[np.float64]  # (nodes,) likewise
     form: NDArray[np.float64]  # (nodes, 4)
-    edge: float  # for a weight above zero
+    prune: float  # for a weight of zero
     picks: Indices  # the nodes that may change, each as often as it should be tried
 
 
@@ -78,7 +78,7 @@ def _cost(wiring: Wiring, costs: Costs, rules: Rules, node: int) -> float:
         total += costs.bias[node] * abs(rules.bias[node] - costs.centre.bias[node])
         for edge in range(wiring.start[node], wiring.start[node + 1]):
             weight = rules.weight[edge]
-            total += costs.weight[edge] * abs(weight - costs.centre.weight[edge]) + costs.edge * (weight > 0)
+            total += costs.weight[edge] * abs(weight - costs.centre.weight[edge]) + costs.prune * (weight == 0)
     return total
 
 

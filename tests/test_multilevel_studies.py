@@ -93,6 +93,11 @@ def test_every_odd_row_is_reported_with_its_line(chain, cli):
     assert [(row["id"], row["predicted"]) for row in fields["rows"]] == [("5", 2), ("10", 2), ("12", 4)]
 
 
+def test_a_slip_in_a_label_is_pointed_out(chain):
+    (note,) = pyinfer.load(*chain("Drug,A,2, / Drug,B,,4 / drug.,C,,2")).notes
+    assert "s.csv:4: '||drug.' is spelt almost like the experiment of line 2" in note
+
+
 def test_tables_as_people_write_them(chain, tmp_path):
     model, clean = chain("x,A,0, / y,B,2, / x,C,,0 / y,C,,1")
     messy = ";Gene;notes;Expected_Result_BMA;Perturbation;cell_line;experiment_particular;\r\n"

@@ -94,6 +94,8 @@ def _merged(sources: Iterable[Source]) -> dict[Edge, int]:
 
 
 def _connecting(genes: list[Gene], support: Mapping[Edge, int], max_length: int | None) -> tuple[list[Edge], list[str]]:
+    if len(genes) < 2:
+        raise InputError(f"--genes must list at least two genes to join, one a line; found {len(genes)}")
     if len(genes) > MOST_GENES:
         raise LimitError(f"lists {len(genes):,} genes; the limit is {MOST_GENES:,}", genes[0].where.source)
     network: nx.DiGraph[str] = nx.DiGraph()

@@ -47,7 +47,8 @@ def read_interactions(source: Source) -> dict[Edge, int]:
     counted: Counter[Edge] = Counter()
     unsigned = []
     for where, row in _records(table):
-        if not (signs := _signs(row, where)):
+        signs = _signs(row, where) if row["source"] and row["target"] else ()
+        if not signs:
             unsigned.append(where)
         for sign in signs:
             edge = Edge(row["source"], row["target"], sign)
@@ -59,7 +60,7 @@ def read_interactions(source: Source) -> dict[Edge, int]:
     if not cited:
         raise InputError("has no interaction with both a direction and a sign", source_name(source))
     if unsigned:
-        notice(f"{unsigned[0]}: rows without a direction or a sign are not used: {len(unsigned):,}, from this one on")
+        notice(f"{unsigned[0]}: rows without an end, direction or sign are not used ({len(unsigned):,} in all)")
     return {edge: max(1, len(papers), counted[edge]) for edge, papers in cited.items()}
 
 
@@ -71,16 +72,15 @@ def _records(table: Table) -> Iterator[tuple[Location, dict[str, str]]]:
     columns = table.columns(COLUMNS)
     # Beside gene symbols, `source` and `target` hold accession numbers, and OmniPath's `type` is no sign.
     plain = {end: EDGE_COLUMNS[end] for end in ("source", "target") if f"{end} symbol" not in columns}
+    if len(plain) == 1:
+        raise InputError("gives gene symbols for only one end of its interactions; export both", table.header.where)
     if "isstimulation" not in columns or "isinhibition" not in columns:
         plain["sign"] = ("effect",) if "effect" in map(fold, table.header.cells) else EDGE_COLUMNS["sign"]
     columns = {name.removesuffix(" symbol"): i for name, i in (columns | table.columns(plain)).items()}
     if "sign" in plain and "sign" not in columns:
         raise InputError("has no signs; add a column 'sign', or is_stimulation and is_inhibition", table.header.where)
     for where, cells in table.rows:
-        row = {name: cells[i] for name, i in columns.items()}
-        if not (row["source"] and row["target"]):
-            raise InputError("an interaction needs both a source and a target", where)
-        yield where, row
+        yield where, {name: cells[i] for name, i in columns.items()}
 
 
 def _signs(row: Mapping[str, str], where: Location) -> tuple[int, ...]:

@@ -1,5 +1,7 @@
 """Specification tables: one row for each variable that an experiment perturbs or observes."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -90,6 +92,7 @@ def read_specification(
             reason = "observes no known variable" if experiment.usable else "perturbs an unknown variable"
             lines = listing(dict.fromkeys(experiment.lines), len(experiment.lines))
             notes.append((experiment.first, f"experiment {name!r} {reason}; not used: lines {lines}"))
+    notes += _lookalikes(experiments)
     notes += _contradictions([experiments[assay.name] for assay in assays], model)
     texts = tuple(f"{where}: {text}" for where, text in sorted(notes, key=lambda note: note[0]))
     if not assays:
@@ -160,6 +163,16 @@ def _record(entry: Entry, variable: Variable, experiment: _Experiment) -> Iterat
         else:
             yield f"contradicts {other}: {entry.node!r} at {level} here and {earlier} there; this later row is used"
     levels[entry.node] = level, entry.where
+
+
+def _lookalikes(experiments: dict[str, _Experiment]) -> Iterator[tuple[Location, str]]:
+    """A slip in one row's label would split an experiment from its perturbations."""
+    seen: dict[str, Location] = {}
+    for name, experiment in experiments.items():
+        where = experiment.first
+        other = seen.setdefault(re.sub(r"[\s.]", "", unicodedata.normalize("NFKC", name).casefold()), where)
+        if other != where:
+            yield where, f"{name!r} is spelt almost like the experiment of {_beside(other, where)}, but is kept apart"
 
 
 def _contradictions(experiments: list[_Experiment], model: MultilevelNetwork) -> Iterator[tuple[Location, str]]:
