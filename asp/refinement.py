@@ -6,7 +6,6 @@ these are necessary for a fit, except the claim that a condition has only a few 
 which is an assumption, and is loosened whenever it is to blame.
 """
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,11 +24,9 @@ from pyinfer.model.network import Network
 from pyinfer.model.study import Study
 from pyinfer.scoring.boolean import surplus_attractors
 
-E = lambda k, d: type(d)(os.environ.get(k, d))
-CENSUS_SIZES = eval(E("CS", "(2, 3, 4, 6)"))
-REFUTATIONS = E("RF", 8)  # conditions refined per candidate
-ARGUMENTS = E("AR", "--heuristic=Domain --save-progress=1").split()
-INNER = E("IN", 1)
+CENSUS_SIZES = (2, 3, 4, 6)
+REFUTATIONS = 8  # conditions refined per candidate
+ARGUMENTS = ("--configuration=jumpy", "--heuristic=Domain", "--save-progress=1")
 
 
 class Attempt(NamedTuple):
@@ -90,10 +87,6 @@ class Refiner:
         engine = self.engine
         while not engine.exhausted:
             reply = engine.solve(self.program, [*assume, *self.assumptions()], self.facts.size, most)
-            if os.environ.get("V"):
-                print(
-                    reply.answer, reply.conflicts, self.facts.size, len(self.trials), round(engine.stage.run.elapsed, 2)
-                )
             if reply.answer == "unsatisfiable":
                 if not (blamed := [clamps for clamps, trial in self.trials.items() if trial.switch in reply.core]):
                     return Attempt("unsatisfiable", core=reply.core)
@@ -152,7 +145,7 @@ class Refiner:
     def refute(self, network: Network, rows: Collection[str] | None, atoms: Sequence[Symbol] = ()) -> bool:
         """Constrain the program against what the network gets wrong. False if it fits."""
         failures = self.checker.failures(network, rows)
-        failures.sort(key=lambda failure: (failure.condition in self.trials) * E("OR", 1))
+        failures.sort(key=lambda failure: failure.condition in self.trials)
         for failure in failures[:REFUTATIONS]:
             if failure.condition not in self.trials:
                 self._open(failure.condition)
@@ -181,8 +174,7 @@ class Refiner:
         enough = 1 + sum(not is_definite(row) for row in facts.experiments[clamps])
         while len(trial.witnesses) < (size or enough):
             trial.witnesses.append(witness := facts.witness(trial.number))
-            if INNER:
-                facts.add("within", "step", facts.probe(trial.number, [0] * len(facts.feedback)), witness)
+            facts.add("within", "step", facts.probe(trial.number, [0] * len(facts.feedback)), witness)
         if len(trial.witnesses) >= enough:
             facts.team("panel", trial.number, trial.witnesses)
         trial.census, trial.switch = facts.team("census", trial.number, trial.witnesses) if size else None, 0

@@ -1,7 +1,6 @@
 """The genetic algorithm: crossover by node, bitstring mutation, local refinement of offspring, and elitism."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -23,14 +22,13 @@ from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
 
-E = lambda k, d: type(d)(os.environ.get(k, d))
 # Work is counted in rule applications, each some nanoseconds.
-SEARCH_WORK, SIMPLIFYING_WORK = 3e9, 3e8  # at effort 1
+SEARCH_WORK, SIMPLIFYING_WORK = 3.6e9, 2e8  # at effort 1
 SLICE_WORK = 10_000_000  # between two looks at the clock
 CANDIDATE_WORK = 5_000_000  # a candidate that needs more is discarded
 TASK_WORK = 20_000
-FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = E("FR", 30), 20_000, E("SS", 100)  # in sweeps
-PRUNING_SWEEPS, SIMPLIFYING_ROUNDS = E("PS", 20), 4
+FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = 30, 20_000, 100  # in sweeps
+PRUNING_SWEEPS, SIMPLIFYING_ROUNDS = 20, 4
 PATIENCE = 50_000  # sweeps
 COOLING_STEPS = 12
 
@@ -40,16 +38,16 @@ class Genetics:
     """``--param`` settings. With refine=false, population=20 and offspring=100 this is the published algorithm."""
 
     population: int = 8  # the elite that survives a generation
-    offspring: int = 4
+    offspring: int = 8
+    generations: int = 6  # the budget is spread over this many, once refinements have grown long enough
     crossover: float = 0.5  # the share of offspring with two parents
     mutation: float = 0.01  # the chance that a digit of a bitstring flips
     refine: bool = True  # anneal each offspring
-    hot: float = 1.2  # its first and last temperature, in rows
-    cold: float = 0.13
-    warm: float = 0.8
-    smoothing: float = 0.5
-    literal_cost: float = 0.02
-    generations: int = 8
+    hot: float = 1.2  # the first temperature of a refinement, in rows
+    warm: float = 0.8  # the same after a crossover
+    cold: float = 0.13  # the last temperature
+    smoothing: float = 0.5  # the share of the flat score at the first temperature
+    literal_cost: float = 0.02  # in rows, of a literal, a changed rule and a pool edge
 
     def __post_init__(self) -> None:
         if min(self.population, self.offspring, self.generations, self.cold, self.hot, self.warm) <= 0:
