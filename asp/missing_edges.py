@@ -9,7 +9,7 @@ from clingo import Symbol
 
 from pyinfer.asp.driver import encoding, fact, quoted
 from pyinfer.asp.engine import Engine
-from pyinfer.asp.fitting import find_fit, widths
+from pyinfer.asp.fitting import WIDEST, find_fit, widths
 from pyinfer.asp.program import Program
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.rules import is_complete
@@ -24,6 +24,7 @@ MOST_REASONS = 5
 MOST_EDGES = 20  # in a cure that the steady states point to
 MOST_TRIED = 40  # sets of edges that are checked one by one
 MOST_POOLED = 16  # nodes, for the search in which any node may regulate any other
+ALTERNATIVES_SHARE = 0.2  # of the budget that is left once a cure is known
 
 Cure = tuple[Edge, ...]
 
@@ -45,7 +46,9 @@ def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
         with engine.share(0.5 if len(study.space) <= MOST_POOLED else 1.0) as part:
             found, least = _from_steady_states(study, part)
     if not found and len(study.space) <= MOST_POOLED:
-        found = _from_pool(study, engine, least)
+        # The engine's prices suit sparse graphs; with every edge allowed, its work takes longer as nodes are added.
+        with engine.share(min(1.0, (8 / len(study.space)) ** 2)) as part:
+            found = _from_pool(study, part, least)
     return found._replace(reasons=tuple(islice(_reasons(study), MOST_REASONS))) if found else None
 
 
@@ -82,7 +85,8 @@ def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | No
     engine.charge_grounding(size)
     for least in range(1, MOST_EDGES + 1):
         reply = engine.solve(program, [program.literal(f"size({least})")], size, MOST_TRIED)
-        cures, settled = [], reply.exhausted
+        cures: list[Cure] = []
+        settled = reply.exhausted
         for cure in sorted(tuple(sorted(map(_edge, atoms))) for atoms in reply.models):
             if engine.exhausted or len(cures) == MOST_CURES:
                 settled = False
@@ -136,9 +140,12 @@ def _from_pool(study: Study, engine: Engine, least: int) -> MissingEdges | None:
                 continue
             model = models[0]
         model, proved = simplest(refiner, model, ["pool"])
-        cures, no_more = _alternatives(refiner, model, absent)
+        with engine.share(ALTERNATIVES_SHARE) as refiner.engine:
+            cures, no_more = _alternatives(refiner, model, absent)
         minimal = len(cures[0]) <= least or (complete and "pool" in proved)
         found = MissingEdges(cures, minimal, minimal and complete and no_more)
+        if minimal and not is_complete(pooled.space, WIDEST):
+            break
     return found
 
 

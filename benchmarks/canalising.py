@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 import pyinfer
-from benchmarks.common import DATA, cpu_time, print_table, run_cli
+from benchmarks.common import DATA, print_table, run_cli
 from pyinfer.model.canalising import canalising_layers
 from pyinfer.model.network import Network
 from pyinfer.model.options import Family
@@ -53,19 +53,16 @@ class Fitted(NamedTuple):
     seen: float
     unseen: float
     unnested: int  # rules that are not nested canalising
-    cpu: float
 
 
 def _fit(folder: Path, replicate: int, family: Family, effort: float, seed: int) -> Fitted:
     knowledge = {"knowledge": path} if (path := folder / "knowledge.toml").exists() else {}
     study = pyinfer.load(folder / "graph.sif", folder / f"train-{replicate}.tsv", family=family, **knowledge)
-    result, cpu = cpu_time(lambda: pyinfer.infer(study, method="genetic", effort=effort, seed=seed, jobs=1))
+    result = pyinfer.infer(study, method="genetic", effort=effort, seed=seed, jobs=1)
     assert isinstance(result.model, Network) and result.score is not None
     unseen = pyinfer.score(result.model, folder / f"valid-{replicate}.tsv")
     unnested = sum(not canalising_layers(rule).nested for rule in result.model.values())
-    return Fitted(
-        result.fits, 100 * result.score / result.max_score, 100 * unseen.score / unseen.max_score, unnested, cpu
-    )
+    return Fitted(result.fits, 100 * result.score / result.max_score, 100 * unseen.score / unseen.max_score, unnested)
 
 
 def _unseen(replicates: list[int], effort: float, seed: int) -> None:
@@ -74,8 +71,12 @@ def _unseen(replicates: list[int], effort: float, seed: int) -> None:
     def cases() -> Rows:
         for graph in sorted((DATA / "cell_collective").glob("*/graph.sif")):
             for replicate in replicates:
-                free = _fit(graph.parent, replicate, "monotone", effort, seed)
-                nested = _fit(graph.parent, replicate, "canalising", effort, seed)
+                try:
+                    free = _fit(graph.parent, replicate, "monotone", effort, seed)
+                    nested = _fit(graph.parent, replicate, "canalising", effort, seed)
+                except pyinfer.LimitError as error:
+                    yield graph.parent.name, f"left out: {error}", "", "", "", ""
+                    continue
                 pairs.append((free, nested))
                 yield graph.parent.name, free.unnested, free.seen, nested.seen, free.unseen, nested.unseen
 
@@ -93,14 +94,14 @@ def _unseen(replicates: list[int], effort: float, seed: int) -> None:
 
     def summary() -> Rows:
         for name, chosen in policies.items():
-            fits, seen, unseen, _, cpu = zip(*chosen)
+            fits, seen, unseen, _ = zip(*chosen)
             gains = [fitted.unseen - free.unseen for fitted, (free, _) in zip(chosen, pairs)]
             gain = f"{fmean(gains):+.2f} ± {stdev(gains) / len(gains) ** 0.5:.2f}"
             record = f"{sum(g > 1e-9 for g in gains)}, {sum(g < -1e-9 for g in gains)}"
-            yield name, sum(fits), fmean(seen), fmean(unseen), gain, record, sum(cpu)
+            yield name, sum(fits), fmean(seen), fmean(unseen), gain, record
 
     print()
-    print_table(("rules", "fits", "training %", "unseen %", "gain ± s.e.", "better, worse", "CPU s"), summary())
+    print_table(("rules", "fits", "training %", "unseen %", "gain ± s.e.", "better, worse"), summary())
 
 
 def main(arguments: list[str]) -> None:

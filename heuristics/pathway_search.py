@@ -1,6 +1,6 @@
 """The conflicts strategy as a search: many launches, of which the best distinct ones are kept."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import NamedTuple
@@ -73,7 +73,7 @@ def build_circuitry(study: Study, priorities: Priorities, settings: Launching) -
         return sum(1 << index[name] for name in names)
 
     def table(rule: Rule) -> Words:
-        vertices = [literals[0, 0] & 0, literals[0, 0] | -1]
+        vertices: list[Words] = [literals[0, 0] & 0, literals[0, 0] | -1]
         for variable, low, high in rule.function.diagram:
             off, on = literals[index[rule.names[variable]]]
             vertices.append(off & vertices[low] | on & vertices[high])
@@ -108,7 +108,7 @@ def build_circuitry(study: Study, priorities: Priorities, settings: Launching) -
     )
 
 
-def play(circuitry: Circuitry, check: Validation, numbers: Collection[int]) -> tuple[Harvest, Launch]:
+def play(circuitry: Circuitry, check: Validation, numbers: Sequence[int] | Numbers) -> tuple[Harvest, Launch]:
     """Every launch in order, and the memory as the last one left it."""
     launch, rows, scores = new_launch(circuitry), np.zeros((len(numbers), COLUMNS), np.int64), np.zeros(len(numbers))
     rows[:, NUMBER] = numbers

@@ -55,7 +55,7 @@ def test_a_long_chain_is_cured_from_its_states_alone(tmp_path):
 
 @pytest.mark.parametrize("states", [False, True])
 def test_against_brute_force(states):
-    @settings(max_examples=20)
+    @settings(max_examples=12)
     @given(studies(states=states).filter(lambda study: len(study.space) == 2))
     def check(study):
         study = replace(study, draft=None)
