@@ -70,4 +70,4 @@ class Checker:
         memory = self.sheet.memory
         bits = (memory.leaves[: memory.sizes[0], :, lane // 64] >> np.uint64(lane % 64) & np.uint64(1)).astype(np.uint8)
         bits = bits[bits[:, -1] == 1]
-        return iter(2 - bits[:, 0:-1:2] - 2 * bits[:, 1::2])
+        yield from 2 - bits[:, 0:-1:2] - 2 * bits[:, 1::2]

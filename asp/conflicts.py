@@ -105,7 +105,8 @@ def _shrink(
     items: Sequence[str], test: Callable[[list[str]], tuple[Answer, Collection[str]]]
 ) -> tuple[list[str], bool]:
     """Drop each item that the contradiction does not need. Also tell whether all that stay were proved needed."""
-    left, needed, proved = list(items), [], True
+    left, proved = list(items), True
+    needed: list[str] = []
     while left:
         item = left.pop(0)
         answer, blamed = test([*needed, *left])
@@ -123,7 +124,8 @@ def _waivable(study: Study, engine: Engine) -> tuple[ModelSpace, dict[str, str],
     evidence = study.evidence
     observed = None if evidence.states or engine.constraints else [row.node for row in evidence.experiments]
     relevant = wire(ModelSpace(spaces).regulators(), observed).index
-    mechanisms, facts = {}, []
+    mechanisms: dict[str, str] = {}
+    facts: list[str] = []
     for node, space in study.space.items():
         if node not in relevant:
             spaces[node] = replace(space, choices=(study.first_model[node],))

@@ -47,7 +47,7 @@ class _Locator(ast.Transformer):
         self.path = str(path)
         self.names: list[tuple[str, Location]] = []
 
-    def visit(self, node: ast.AST, *args: object, **kwargs: object) -> ast.AST:
+    def visit(self, node: ast.AST, *args: object, **kwargs: object) -> ast.AST:  # type: ignore[override]
         changes = self.visit_children(node)
         if "location" in node.keys():  # noqa: SIM118
             begin, end = (position._replace(filename=self.path) for position in node.location)

@@ -57,7 +57,7 @@ def solve(
         while not handle.wait(POLL_SECONDS):
             if stop:
                 handle.cancel()
-        result = handle.get()
+        result: clingo.SolveResult = handle.get()
         if on_core and result.unsatisfiable:
             on_core(handle.core())
         return result

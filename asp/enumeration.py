@@ -21,7 +21,7 @@ COUNTING_WORK, LISTING_WORK = 2, 150  # per model
 class Factor(NamedTuple):
     """The ways to fit some nodes, which combine freely with those of the others."""
 
-    count: int
+    size: int
     complete: bool
     ways: Sequence[dict[str, Rule]] = ()
 
@@ -31,7 +31,7 @@ class FittingModels:
 
     def __init__(self, study: Study, factors: Sequence[Factor], limit: int | None) -> None:
         self._base, self._factors = dict(study.first_model), factors
-        total = math.prod(factor.count for factor in factors)
+        total = math.prod(factor.size for factor in factors)
         self.count = min(total, limit or total)
         self.complete = self.count == total and all(factor.complete for factor in factors)
 
@@ -65,7 +65,7 @@ def fitting_models(study: Study, engine: Engine, limit: int | None, keep: bool) 
                 factor = _answer_sets(refiner, part, nodes, others, limit, keep)
             else:
                 factor = _checked(refiner, nodes, others, limit, exact)
-        factors.append(factor if factor.count else Factor(1, False, [{node: first.models[0][node] for node in nodes}]))
+        factors.append(factor if factor.size else Factor(1, False, [{node: first.models[0][node] for node in nodes}]))
     return FittingModels(study, factors, limit)
 
 
@@ -82,7 +82,7 @@ def _answer_sets(
         networks = (decode(atoms, nodes, choices) for atoms in reply.models)
         ways = [{node: network[node] for node in nodes} for network in networks]
         factor = Factor(len(ways), reply.exhausted, ways)
-    stage.spent += factor.count * price
+    stage.spent += factor.size * price
     return factor
 
 

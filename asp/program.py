@@ -49,7 +49,7 @@ class Program:
     def literal(self, atom: str) -> int:
         found = self.control.symbolic_atoms[clingo.parse_term(atom)]
         assert found is not None, atom
-        return found.literal
+        return int(found.literal)
 
     def atoms(self, *signatures: tuple[str, int]) -> dict[Symbol, int]:
         """The atoms of these predicates that are neither facts nor known to be false, with their literals."""

@@ -37,7 +37,9 @@ def restore_draft(refiner: Refiner, model: Network) -> Network:
 
 def simplest(refiner: Refiner, model: Network, measures: Sequence[str] = MEASURES) -> Simplest:
     """Ask for a fitting model that is better by one, until there is none; then go on to the next measure."""
-    study, held, proved = refiner.study, [], {}
+    study = refiner.study
+    held: list[int] = []
+    proved: dict[str, int] = {}
     for measure in measures:
         while value := study.space.tie_break(model, study.draft)[MEASURES.index(measure)]:
             attempt = refiner.solve(assume=[*held, refiner.bound(measure, value - 1)])

@@ -50,7 +50,8 @@ class _Facts:
         )
         states = tuple(SteadyState(row, values[row], clamps[condition]) for row, condition in self("steady", 2))
         space = ModelSpace({node: RuleSpace(node) for (node,) in self("node", 1)})
-        mode, update = next(self("attractors", 2), ("fixed", "trap"))
+        default: list[Any] = ["fixed", "trap"]
+        mode, update = next(self("attractors", 2), default)
         return Study(space, Evidence(experiments, states, flat=True), states=mode, update=update)
 
     def choices(self) -> dict[str, tuple[Rule, ...]]:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit
+from pyinfer.dynamics.circuit import Circuit, own_copy
 from pyinfer.heuristics.annealing import TOLERANCE, Climate, anneal, new_chain
 from pyinfer.heuristics.genome import Codec, Genome, Loci
 from pyinfer.heuristics.mutation import new_bench
 from pyinfer.heuristics.objective import TOO_COSTLY, Objective
 from pyinfer.model.network import Network
+from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
@@ -77,7 +78,7 @@ def raise_offspring(
     habitat: Habitat, genome: Genome, climates: Sequence[Climate], work: float, seed: int, stop: Stop
 ) -> Offspring:
     """Anneal a genome through the climates, with an equal share of the work in each, and return its best form."""
-    circuit = Circuit(*(array.copy() for array in habitat.circuit))
+    circuit = own_copy(habitat.circuit)
     worksheet, bench, chain = habitat.objective.worksheet(), new_bench(), new_chain(genome, new_rng(seed))
     slices = max(1, math.ceil(work / len(climates) / SLICE_WORK))
     share, spent = int(work / len(climates) / slices), 0
@@ -115,7 +116,7 @@ class GeneticSearch:
         return [self.codec.decode(genome) for genome in state["genomes"]]
 
     def simplify(self, model: Network, ceiling: float, share: float = 1.0) -> Network:
-        """A model that scores at least as well, with as few pool edges, changes and literals as a brief search finds."""
+        """A model that scores at least as well, after a brief search for fewer pool edges, changes and literals."""
         stage = self.run.stage("simplifying", SIMPLIFYING_WORK, share)
         state = stage.search(self._founder(self.codec.encode(model)), partial(self._simplification, ceiling=ceiling))
         return self.codec.decode(state["genomes"][0])
@@ -152,6 +153,8 @@ class GeneticSearch:
             climates = self._cooling(hot, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
             if stage.round == 0:  # only score the first model, so that nothing worse can replace it
                 return self._select(state, stage, [(one, climates[:1])], 0.0)
+            if stage.round == 1 and state["scores"][0] <= TOO_COSTLY:
+                return self._select(state, stage, [(self.codec.encode(self._unlatched()), climates[:1])], 0.0)
             climates[0] = climates[0]._replace(mutation=settings.mutation)
             litter.append((cross(one, other, rng) if crossed else one, climates if settings.refine else climates[:1]))
         result = self._select(state, stage, litter, work * settings.refine)
@@ -159,6 +162,14 @@ class GeneticSearch:
         gained = stage.spent + result.work if result.score > state["scores"][0] else float(state["gained"])
         stalled = stage.spent > max(PATIENCE * self.sweep * self.run.effort, 4 * gained) and not self.run.timed
         return result._replace(state=result.state | {"gained": np.array(gained)}, finished=result.finished or stalled)
+
+    def _unlatched(self) -> Network:
+        """The first model without its self-loops, each of which can double the number of attractors."""
+        rules = dict(self.codec.first)
+        for node, rule in rules.items():
+            forms = (rule.substitute({node: Rule.always(value)}) for value in (0, 1) if node in rule.signs)
+            rules[node] = next(filter(self.codec.space[node].allows, forms), rule)
+        return Network(rules)
 
     def _simplification(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
         """First take only steps that gain. With a draft to stay near, go on to search for other ways to the score.

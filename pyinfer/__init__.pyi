@@ -20,6 +20,7 @@ from .model.network import Network as Network
 from .model.results import Result as Result
 from .model.results import Score as Score
 from .model.rule import Rule as Rule
+from .report.page import write_report as write_report
 from .runtime.errors import InputError as InputError
 from .runtime.errors import Interrupted as Interrupted
 from .runtime.errors import LimitError as LimitError

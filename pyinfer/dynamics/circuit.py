@@ -4,6 +4,7 @@ A state has two rows per node: 2n holds the lanes in which node n may be fixed o
 which it may be fixed off. One more node, always on, comes last.
 """
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -41,6 +42,11 @@ class Conditions(NamedTuple):
     used: Rows  # (blocks,) the lanes that hold a condition
 
 
+def own_copy(circuit: Circuit) -> Circuit:
+    """A circuit that a task may write to."""
+    return copy.deepcopy(circuit)._replace(decisions=new_rows(len(circuit.decisions)))
+
+
 def encode_rule(rule: Rule, index: Mapping[str, int]) -> tuple[list[int], bool]:
     """A rule's codes, and whether they are a BDD."""
     rows = [2 * index.get(name, 0) for name in rule.names]
@@ -56,7 +62,8 @@ def encode_rule(rule: Rule, index: Mapping[str, int]) -> tuple[list[int], bool]:
 
 def build_circuit(rules: Mapping[str, Rule], wiring: Wiring, spare: int = 0) -> Circuit:
     """`spare` codes are left free at the end, for a search to write rules into."""
-    span, code, largest = [], [], 0
+    span, largest = [], 0
+    code: list[int] = []
     targets: list[dict[int, int]] = [{} for _ in wiring.nodes]
     for n, node in enumerate(wiring.nodes):
         codes, is_bdd = encode_rule(rules[node], wiring.index)
@@ -79,7 +86,9 @@ def build_circuit(rules: Mapping[str, Rule], wiring: Wiring, spare: int = 0) -> 
 def build_conditions(conditions: Sequence[Iterable[tuple[str, int]]], wiring: Wiring) -> Conditions:
     """Condition c is lane c % LANES of block c // LANES. Clamps on nodes outside the wiring have no effect."""
     nodes, blocks, index = len(wiring.nodes), -(-len(conditions) // LANES), wiring.index
-    clamps = [(c, 2 * index[node] + value) for c, pairs in enumerate(conditions) for node, value in pairs if node in index]
+    clamps = [
+        (c, 2 * index[node] + value) for c, pairs in enumerate(conditions) for node, value in pairs if node in index
+    ]
     lane, row = np.array(clamps, np.int64).reshape(-1, 2).T
     ruled_out = new_rows(blocks, 2 * nodes + 2)
     np.bitwise_or.at(ruled_out, (lane // LANES, row, lane % LANES // 64), np.uint64(1) << (lane % 64).astype(np.uint64))

@@ -6,7 +6,7 @@ C-contiguous uint64 array whose last axis has `WORDS` entries.
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, Self, TypeVar, cast
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -83,7 +83,11 @@ def _primitive(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
         lambda context, a, b: (result(a, b), generate),
         lambda context, a, b, c: (result(a, b, c), generate),
     )
-    return lambda stub: cast(F, intrinsic(typers[cast(Any, stub).__code__.co_argcount]))
+
+    def define(stub: Any) -> Any:
+        return intrinsic(typers[stub.__code__.co_argcount])
+
+    return define
 
 
 def _address(builder: Any, data: Any, row: Any) -> Any:
@@ -133,7 +137,7 @@ def count_bits(word: int) -> int:
 
 
 def _overload_binary(plain: Any, in_place: Any, instruction: str) -> None:
-    apply = _primitive(_LANES, lambda builder, a, b: getattr(builder, instruction)(a, b))(lambda a, b: a)
+    apply: Any = _primitive(_LANES, lambda builder, a, b: getattr(builder, instruction)(a, b))(lambda a, b: a)
     for function in (plain, in_place):
         overload(function, jit_options={"forceinline": True})(
             lambda a, b: (lambda a, b: apply(a, b)) if a == _LANES == b else None
@@ -143,5 +147,5 @@ def _overload_binary(plain: Any, in_place: Any, instruction: str) -> None:
 _overload_binary(operator.and_, operator.iand, "and_")
 _overload_binary(operator.or_, operator.ior, "or_")
 _overload_binary(operator.xor, operator.ixor, "xor")
-_negate = _primitive(_LANES, lambda builder, a: builder.xor(a, _VECTOR([-1] * WORDS)))(lambda a: a)
+_negate: Any = _primitive(_LANES, lambda builder, a: builder.xor(a, _VECTOR([-1] * WORDS)))(lambda a: a)
 overload(operator.invert, jit_options={"forceinline": True})(lambda a: (lambda a: _negate(a)) if a == _LANES else None)

@@ -78,11 +78,11 @@ def _propagate(circuit: Circuit, clamped: Rows, first: int, memory: Exploration,
                 on, off = apply_rule(circuit, node, state, base)  # type: ignore[arg-type]
                 row = base + 2 * np.int64(node)
                 loose = live & ~load(clamped, first + np.int64(node))  # type: ignore[arg-type]
-                was_on, was_off = load(state, row), load(state, row + 1)  # type: ignore[arg-type]
+                was_on, was_off = load(state, row), load(state, row + 1)
                 lost_on, lost_off = was_on & loose & ~on, was_off & loose & ~off
                 work += 1
                 if any_lane(lost_on | lost_off):
-                    store(state, row, was_on ^ lost_on), store(state, row + 1, was_off ^ lost_off)  # type: ignore[arg-type]
+                    store(state, row, was_on ^ lost_on), store(state, row + 1, was_off ^ lost_off)
                     _wake_targets(circuit, node, dirty, depth)  # type: ignore[arg-type]
     return work
 

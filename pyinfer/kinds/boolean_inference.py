@@ -143,4 +143,6 @@ class _Inference:
         assert isinstance(best := finding.models[0], Network)
         models = diversify(self.study, self._search, best, self.request.models, ceiling, self.run)
         claim = "Sampled: the other models are good ones drawn at random, not all that exist"
-        return replace(finding, models=list(filter(self._obeys, models)), claims=(*finding.claims, claim))
+        return replace(
+            finding, models=[model for model in models if self._obeys(model)], claims=(*finding.claims, claim)
+        )

@@ -52,7 +52,9 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
     plain = json.loads(json.dumps(settings, default=lambda x: str(x) if isinstance(x, Path) else IN_MEMORY))
     if not problem or IN_MEMORY in json.dumps(plain):
         plain["objects"] = _digest(study)
-    return {"version": version("pyinfer-bn"), "kind": study.kind, "inputs": files, "settings": plain}
+    title = problem.document.keys.get("title") if problem else None
+    about = {"version": version("pyinfer-bn"), "kind": study.kind, "title": title and str(title)}
+    return about | {"inputs": files, "settings": plain}
 
 
 def _digest(study: AnyStudy) -> str:

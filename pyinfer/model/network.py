@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from pyinfer.model.display import Displayed
 from pyinfer.model.rule import Rule
 
 MAX_NODES = 50_000
@@ -20,7 +21,7 @@ class Edge(NamedTuple):
         return f"{self.source} {'->' if self.sign > 0 else '-|'} {self.target}"
 
 
-class Network(Mapping[str, Rule]):
+class Network(Mapping[str, Rule], Displayed):
     """A rule for every node. A name that rules use but do not define becomes an input.
 
     >>> network = Network({"B": ~Rule.copy_of("A")})

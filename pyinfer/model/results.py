@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
+from pyinfer.model.display import Displayed
 from pyinfer.model.network import Edge
 
 Verdict = Literal["satisfiable", "unsatisfiable", "undecided", "skipped"]
@@ -38,7 +39,7 @@ class RowScore(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Displayed):
     score: float
     max_score: float
     fits: bool
@@ -57,7 +58,7 @@ class Conflict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Displayed):
     exact: Verdict
     max_score: float
     ceiling: float  # no model scores higher
@@ -92,7 +93,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Displayed):
     """The outcome of `infer`. `model` and `after` are None only if ``method="exact"`` found no model."""
 
     model: Model | None = field(repr=False)

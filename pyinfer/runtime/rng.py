@@ -9,7 +9,7 @@ Rng = NDArray[np.uint64]  # (1,)
 
 
 def new_rng(seed: int) -> Rng:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @inline

@@ -69,7 +69,7 @@ class Stage:
     def __init__(self, run: "Run", name: str, work: float, share: float, parent: "Stage | None" = None) -> None:
         self.run, self.name, self.work = run, name, math.inf if run.timed else max(work, 1e-9)
         self.began = time.time()
-        self.stop = Stop(self.began + share * ((parent or run).stop.deadline - self.began), run.stop.flag)
+        self.stop: Stop = Stop(self.began + share * ((parent or run).stop.deadline - self.began), run.stop.flag)
         self.spent = 0.0
         self.round = 0
         self._parent = parent
@@ -173,7 +173,7 @@ class Run:
                 raise InputError(f"--{name} must be a positive number, got {options.get(name)}")
         self.began = began or time.time()
         self.timed = math.isfinite(seconds)
-        self.stop = Stop(self.began + seconds * (1 - CLOSING_SHARE))
+        self.stop: Stop = Stop(self.began + seconds * (1 - CLOSING_SHARE))
         self.progress = options.get("progress", False)
         self.checkpoint = checkpoint
         self.evaluations = 0

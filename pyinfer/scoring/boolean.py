@@ -98,8 +98,8 @@ def score_states(network: Network, study: Study, solver: Solver) -> Iterator[Row
     states = study.evidence.states
     nearest = []
     for state in states:
-        point = solver.nearest_fixed_point(network, dict(state.condition), dict(state.values))
-        nearest.append(frozenset(zip(network.nodes, map(int, point))) if point else frozenset())
+        found = solver.nearest_fixed_point(network, dict(state.condition), dict(state.values))
+        nearest.append(frozenset(zip(network.nodes, map(int, found))) if found else frozenset())
     scale = {}
     for condition in dict.fromkeys(state.condition for state in states):
         seen = {state.values for state in states if state.condition == condition}

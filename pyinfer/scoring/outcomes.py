@@ -145,9 +145,9 @@ def predict_block(sheet: Scoresheet, circuit: Circuit, block: int, budget: int) 
             if np.int64(sheet.changed[0, word] >> bit) & 1:
                 spaces, lead = 0, 0
                 for plane in range(sheet.memory.sizes[1]):
-                    spaces += (np.int64(tally[plane, 2 * readouts, word] >> bit) & 1) << plane
-                    lead += (np.int64(tally[plane, 2 * readout, word] >> bit) & 1) << plane
-                    lead -= (np.int64(tally[plane, 2 * readout + 1, word] >> bit) & 1) << plane
+                    spaces += int(np.int64(tally[plane, 2 * readouts, word] >> bit) & 1) << plane
+                    lead += int(np.int64(tally[plane, 2 * readout, word] >> bit) & 1) << plane
+                    lead -= int(np.int64(tally[plane, 2 * readout + 1, word] >> bit) & 1) << plane
                 predicted = (spaces + lead) / (2 * max(spaces, 1))
                 sheet.stale[readout] |= predicted != sheet.predicted[row]
                 sheet.predicted[row] = predicted
