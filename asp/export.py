@@ -49,7 +49,8 @@ def _facts(study: Study, exhaustive: bool, selectable: bool = False) -> tuple[li
 def _header(gaps: list[str], comment: str) -> str:
     if not gaps:
         return f"{comment} Exact: the solutions, projected on the rules, are the fitting models.\n"
-    return f"{comment} A necessary relaxation: unsatisfiable is a proof, but a solution need not fit ({'; '.join(gaps)}).\n"
+    reasons = "; ".join(gaps)
+    return f"{comment} A necessary relaxation: unsatisfiable is a proof, but a solution need not fit ({reasons}).\n"
 
 
 def as_program(study: Study, self_contained: bool) -> Export:

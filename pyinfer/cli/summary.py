@@ -57,7 +57,8 @@ def result_lines(result: Result) -> Iterator[str]:
     yield from conflict_lines(result.conflicts, SHOWN_CONFLICTS)
     if result.after:
         quality = "fits all the evidence" if result.fits else "the best partial fit found"
-        yield f"Model: {quality}, by {result.method} ({result.evaluations:,} candidates, {result.seconds:.1f} s, seed {result.seed})"
+        effort = f"{result.evaluations:,} candidates, {result.seconds:.1f} s, seed {result.seed}"
+        yield f"Model: {quality}, by {result.method} ({effort})"
         if result.before:
             yield f"Score before: {number(result.before.score)}"
         yield from score_lines(result.after)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from pyinfer.asp.conflicts import diagnose
 from pyinfer.asp.constraints import obeys, read_constraints
@@ -71,7 +72,7 @@ class _Inference:
             if method == "exact":
                 return replace(finding, models=[study.first_model]) if self.run.interrupted else finding
             finding = replace(finding, models=[self._evolve(ceiling, 0.93 * share)], method="genetic")
-        assert isinstance(model := finding.models[0], Network)
+        model = cast(Network, finding.models[0])
         if self.run.settings(Solving()).simplify and (model != study.draft or self.request.minimise == "literals"):
             finding = self._simplify(finding, model, fit, ceiling, share)
         return finding if self.request.models == 1 or self.run.interrupted else self._diversify(finding, ceiling)
@@ -140,7 +141,7 @@ class _Inference:
     def _diversify(self, finding: Finding, ceiling: float) -> Finding:
         from pyinfer.kinds.boolean_ensemble import diversify
 
-        assert isinstance(best := finding.models[0], Network)
+        best = cast(Network, finding.models[0])
         models = diversify(self.study, self._search, best, self.request.models, ceiling, self.run)
         claim = "Sampled: the other models are good ones drawn at random, not all that exist"
         return replace(
