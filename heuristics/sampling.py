@@ -5,7 +5,6 @@ the draft, use the edges of the graph, are short and are nested canalising, as m
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
@@ -24,54 +23,59 @@ from pyinfer.heuristics.genetic import (
     Offspring,
     raise_offspring,
 )
-from pyinfer.heuristics.genome import CANALISING, POOL, SLOTS, Genome
+from pyinfer.heuristics.genome import CANALISING, POOL, SLOTS, Genome, Masks
 from pyinfer.heuristics.mutation import new_bench
 from pyinfer.model.network import Network
+from pyinfer.model.results import Score
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Stage, Stop
 
-MODEL_WORK = 6e7  # the most that one draw may take at effort 1
+SWEEPS, MOST_WORK = 100, 6e7  # of one draw at effort 1: whichever is less
+MELTING, COOLING, RESTING = 0.05, 0.6, 0.35  # their shares of it
+COOLING_STEPS = 8
+MELTED, COLD, COLDEST = 1.0, 0.1, 0.02  # temperatures, in rows
+PLATEAU = 1e-4  # scales a climate down until no step gives up any score
+SLACK = 0.25  # without a fit, a model may miss this much more than the best does, and one row
 CHAINS = 8
 PATIENCE = 6  # rounds in a row without a new model, after which there seems to be none
-STEPS = 8  # of cooling
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """``--param`` settings. The costs of a rule are natural logarithms of prior odds."""
+    """``--param`` settings. Costs and rewards are natural logarithms of prior odds."""
 
-    edge_reward: float = 4.0  # for each edge of the graph that it uses
-    size_cost: float = 0.5  # for each literal
-    draft_cost: float = 2.0  # for differing from the draft
-    sampling_temperature: float = 0.1  # in rows, if a model fits; a cost of 1 is worth this much score
-    regularisation: float = 0.3  # the same if none fits
-    melt: float = 1.0
-    sweeps: float = 30.0
-    nested: float = 0.5
-    slack: float = 0.1
+    edge_reward: float = 4.0  # for each edge of the graph that a model uses
+    size_cost: float = 0.15  # for each literal
+    draft_cost: float = 2.0  # for each rule that differs from the draft's
+    regularisation: float = 2.0  # without a fit: the rows that a cost of 1 is worth, over the share of rows missed
 
     def __post_init__(self) -> None:
-        if not min(self.sampling_temperature, self.regularisation) > 0:
-            raise InputError("sampling_temperature and regularisation must be positive")
+        if not all(0 <= value < math.inf for value in vars(self).values()):
+            raise InputError("edge_reward, size_cost, draft_cost and regularisation must be 0 or more")
 
 
 class Plan(NamedTuple):
     """One draw."""
 
-    melting: Climate
     cooling: list[Climate]
     resting: Climate
+    nested: bool  # for half of the rest, propose only nested canalising rules
     work: float
-    nested: float
+
+
+def _with_fact(habitat: Habitat, column: int, values: int | Masks) -> Habitat:
+    facts = habitat.loci.facts.copy()
+    facts[:, column] = values
+    return habitat._replace(loci=habitat.loci._replace(facts=facts))
 
 
 def _wander(habitat: Habitat, genome: Genome, climate: Climate, work: float, seed: int, stop: Stop) -> Offspring:
     """Where a walk ends, as opposed to the best that it met. It is not scored."""
-    circuit = Circuit(*(array.copy() for array in habitat.circuit))
+    circuit = Circuit._make(array.copy() for array in habitat.circuit)
     worksheet, bench, chain = habitat.objective.worksheet(), new_bench(), new_chain(genome, new_rng(seed))
-    spent = 0
+    climate, spent = climate._replace(target=math.inf), 0
     while spent < work and not stop:
         share = math.ceil(min(work - spent, SLICE_WORK))
         spent += max(share, anneal(habitat.loci, worksheet, circuit, chain, bench, climate, share, CANDIDATE_WORK))
@@ -79,86 +83,82 @@ def _wander(habitat: Habitat, genome: Genome, climate: Climate, work: float, see
 
 
 def draw(habitat: Habitat, genome: Genome, plan: Plan, seed: int, stop: Stop) -> Offspring:
-    facts = habitat.loci.facts.copy()
-    facts[:, CANALISING] = 1
-    nested = habitat._replace(loci=habitat.loci._replace(facts=facts))
-    legs = [_wander(habitat, genome, plan.melting, 0.05 * plan.work, seed, stop)]
-    legs.append(raise_offspring(habitat, legs[-1].genome, plan.cooling, 0.6 * plan.work, seed + 1, stop))
-    if legs[-1].score < plan.cooling[0].target and plan.cooling[0].target < math.inf:
+    """The next model of a chain. One that does not cool back to a fit rests from where it started."""
+    legs = [_wander(habitat, genome, plan.cooling[0], MELTING * plan.work, seed, stop)]
+    legs.append(raise_offspring(habitat, legs[-1].genome, plan.cooling, COOLING * plan.work, seed + 1, stop))
+    if legs[-1].score < plan.cooling[0].target < math.inf:
         legs[-1] = legs[-1]._replace(genome=genome)
-    legs.append(_wander(habitat, legs[-1].genome, plan.resting, 0.35 * (1 - plan.nested) * plan.work, seed + 2, stop))
-    legs.append(_wander(nested, legs[-1].genome, plan.resting, 0.35 * plan.nested * plan.work, seed + 3, stop))
-    legs.append(raise_offspring(habitat, legs[-1].genome, plan.cooling[-1:], 0, seed, stop))
+    for n, place in enumerate((habitat, _with_fact(habitat, CANALISING, 1) if plan.nested else habitat), 2):
+        legs.append(_wander(place, legs[-1].genome, plan.resting, RESTING / 2 * plan.work, seed + n, stop))
+    legs.append(raise_offspring(habitat, legs[-1].genome, [plan.resting], 0, seed, stop))
     return legs[-1]._replace(work=sum(leg.work for leg in legs), evaluations=sum(leg.evaluations for leg in legs))
 
 
 class Sampler:
-    def __init__(self, search: GeneticSearch, score: float, ceiling: float, fits: bool) -> None:
-        """`score` is that of the best model. If it `fits`, so does every model drawn."""
-        self.search, self.score, self.ceiling, self.fits = search, score, ceiling, fits
-        self.settings = search.run.settings(Sampling())
+    def __init__(self, search: GeneticSearch, best: Score, ceiling: float) -> None:
+        """If the `best` model fits, so does every one drawn. Otherwise they may trade score for the prior."""
+        self.search, self.best, self.ceiling = search, best, ceiling
+        self.settings, missed = search.run.settings(Sampling()), best.max_score - best.score
+        # The noisier the evidence, the less a row counts against the prior.
+        noise = missed / (best.max_score or 1)
+        self.worth = search.unit * (COLD if best.fits else max(COLDEST, self.settings.regularisation * noise))
+        self.least = best.score - (TOLERANCE * search.unit if best.fits else SLACK * missed + search.unit)
         # The annealer charges for the edges marked as pool. Marking the others, at a negative price, rewards them.
-        facts = search.habitat.loci.facts.copy()
-        facts[:, POOL] = ((1 << facts[:, SLOTS]) - 1) & ~facts[:, POOL]
-        self.habitat = search.habitat._replace(loci=search.habitat.loci._replace(facts=facts))
+        facts = search.habitat.loci.facts
+        self.habitat = _with_fact(search.habitat, POOL, ((1 << facts[:, SLOTS]) - 1) & ~facts[:, POOL])
 
     def sample(self, best: Network, count: int, share: float) -> list[Network]:
         """Up to `count` models, all different from `best` and from each other."""
         search, genome = self.search, self.search.codec.encode(best)
         if not search.sweep:
             return []
-        stage = search.run.stage("more models", 2 * MODEL_WORK * (count + CHAINS), share)
+        stage = search.run.stage("more models", 2 * MOST_WORK * (count + CHAINS), share)
         state = {"chains": np.repeat(genome[None], CHAINS, 0), "found": _tidy(genome)[None], "idle": np.array(0)}
         state = stage.search(state | {"strength": np.array(1.0)}, partial(self._round, count=count + 1))
         return [search.codec.decode(genome) for genome in state["found"][1 : count + 1]]
 
-    def _plan(self, strength: float, work: float, rng: np.random.Generator) -> Plan:
-        settings, unit = self.settings, self.search.unit
-        worth = unit * (settings.sampling_temperature if self.fits else settings.regularisation)
-        resting = Climate(
-            temperature=worth if self.fits else 0.1 * unit,
-            smoothing=0.0,
-            pool_cost=-strength * worth * settings.edge_reward,
-            change_cost=strength * worth * settings.draft_cost,
-            literal_cost=strength * worth * settings.size_cost,
+    def _climate(self, temperature: float, worth: float, smoothing: float = 0.0) -> Climate:
+        settings, tolerance = self.settings, TOLERANCE * self.search.unit
+        return Climate(
+            temperature=temperature,
+            smoothing=smoothing,
+            pool_cost=-worth * settings.edge_reward,
+            change_cost=worth * settings.draft_cost,
+            literal_cost=worth * settings.size_cost,
             mutation=0.0,
-            ceiling=self.ceiling + TOLERANCE * unit,
-            target=math.inf,
-            tolerance=TOLERANCE * unit,
+            ceiling=self.ceiling + tolerance,
+            target=self.least if self.best.fits else math.inf,
+            tolerance=tolerance,
         )
-        hot = max(unit * settings.melt * 2 ** rng.uniform(-1, 1), resting.temperature)
-        target = self.score - resting.tolerance if self.fits else math.inf
-        cooling = [
-            resting._replace(temperature=temperature, smoothing=smoothing, target=target)
-            for temperature, smoothing in zip(
-                np.geomspace(hot, resting.temperature, STEPS).tolist(), np.linspace(0.5, 0, STEPS).tolist()
-            )
-        ]
-        if self.fits:
-            resting = resting._replace(
-                **{k: getattr(resting, k) * 1e-4 for k in ("temperature", "pool_cost", "change_cost", "literal_cost")}
-            )
-        return Plan(cooling[0]._replace(target=math.inf), cooling, resting, work, settings.nested * (strength == 1))
+
+    def _plan(self, strength: float, work: float, rng: np.random.Generator) -> Plan:
+        worth, cold = strength * self.worth, min(self.worth, COLD * self.search.unit)
+        hot, scale = MELTED * self.search.unit * 2 ** rng.uniform(-1, 1), PLATEAU if self.best.fits else 1
+        steps = zip(np.geomspace(hot, cold, COOLING_STEPS).tolist(), np.linspace(0.5, 0, COOLING_STEPS).tolist())
+        cooling = [self._climate(temperature, worth, smoothing) for temperature, smoothing in steps]
+        return Plan(cooling, self._climate(scale * cold, scale * worth), strength == 1, work)
 
     def _round(self, state: Arrays, stage: Stage, count: int) -> Round:
         search, rng, found = self.search, stage.rng(), state["found"]
-        usual = search.run.effort * min(self.settings.sweeps * search.sweep, MODEL_WORK)
-        work = min(usual, stage.remaining / max(count - len(found), CHAINS))
+        usual = search.run.effort * min(SWEEPS * search.sweep, MOST_WORK)
+        # Under --time the pace is unknown at first, so the first round is short.
+        work = min(
+            usual / (10 if search.run.timed and not stage.round else 1),
+            stage.remaining / max(count - len(found), CHAINS),
+        )
         plans = [self._plan(float(state["strength"]), work, rng) for _ in range(CHAINS)]
         seeds = rng.integers(1 << 62, size=CHAINS).tolist()
         tasks = (repeat(self.habitat, CHAINS), state["chains"], plans, seeds, repeat(stage.stop))
         children = list(search.run.map(draw, *tasks))
-        least = self.score - (TOLERANCE * search.unit if self.fits else self.settings.slack * self.ceiling)
-        good = [child.score >= least for child in children]
-        chains = np.array([c.genome if ok else old for c, ok, old in zip(children, good, state["chains"])])
+        chains = np.array([c.genome if c.score >= self.least else old for c, old in zip(children, state["chains"])])
         known = {genome.tobytes() for genome in found}
-        new = {g.tobytes(): g for g in map(_tidy, chains) if g.tobytes() not in known}
-        # Where the likely models are used up, the others must get their turn.
-        strength = state["strength"] * (1 if 2 * len(new) >= CHAINS else 0.6)
+        new = {genome.tobytes(): genome for genome in map(_tidy, chains) if genome.tobytes() not in known}
+        # Where the likely models are used up, or cost too much score, the prior gives way.
+        strength = np.array(state["strength"] * (1 if 2 * len(new) >= CHAINS else 0.6))
         idle = np.array(0 if new else state["idle"] + 1)
         state = {"chains": chains, "found": np.array([*found, *new.values()]), "idle": idle, "strength": strength}
         spent, evaluations = sum(c.work + TASK_WORK for c in children), sum(c.evaluations for c in children)
-        return Round(state, spent, evaluations, self.score, len(state["found"]) >= count or bool(idle >= PATIENCE))
+        return Round(state, spent, evaluations, self.best.score, len(state["found"]) >= count or bool(idle >= PATIENCE))
 
 
 def _tidy(genome: Genome) -> Genome:

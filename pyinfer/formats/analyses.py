@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
@@ -69,6 +69,9 @@ class EnsembleSummary:
     map_method: str
     points: list[Point]  # a sample of at most MOST_POINTS models
     claims: list[str]
+
+    def proved(self, verdict: str) -> list[str]:
+        return [feature.name for feature in self.features if feature.proof == verdict]
 
     def tables(self) -> dict[str, str]:
         header = ("kind", "name", "target", "frequency", "proof")
@@ -151,9 +154,7 @@ class Screen:
         ]
         claim = f"Shown: the strongest {most} of {len(self.perturbations):,} perturbations; the table has all."
         names = [self.perturbations[i] for i in kept]
-        return Screen(
-            **vars(self) | {"perturbations": names, "backgrounds": backgrounds, "claims": [*self.claims, claim]}
-        )
+        return replace(self, perturbations=names, backgrounds=backgrounds, claims=[*self.claims, claim])
 
 
 @dataclass(frozen=True)
@@ -224,6 +225,7 @@ def _typed(kind: Any, value: Any) -> Any:
     if get_origin(kind) is list and isinstance(value, list):
         item = get_args(kind)[0]
         return [_typed(item, each) for each in value]
-    if not isinstance(value, get_origin(kind) if get_origin(kind) in (list, dict) else kind):
+    expected = get_origin(kind) if get_origin(kind) in (list, dict) else kind
+    if not isinstance(value, expected) and not (isinstance(value, int) and isinstance(0.0, expected)):
         raise TypeError(kind)
     return value

@@ -25,7 +25,7 @@ def diversify(
         objective = OutcomeObjective(study, wire(codec.space.regulators()))
         search = GeneticSearch(codec.space, best, study.draft, objective, run)
     scored = [(first, best)]
-    for model in Sampler(search, first.score, ceiling, first.fits).sample(best, count - 1, SAMPLING_SHARE):
+    for model in Sampler(search, first, ceiling).sample(best, count - 1, SAMPLING_SHARE):
         if run.stop:
             break
         if (score := score_network(model, study, attractors)).fits >= first.fits and model != best:

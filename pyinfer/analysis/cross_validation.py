@@ -1,0 +1,97 @@
+"""How well inference predicts conditions that it has not seen."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from pyinfer.analysis.adapters import adapter_of
+from pyinfer.formats.table import format_tsv
+from pyinfer.inference import File, Options, Tables, infer, load, split_options
+from pyinfer.model.options import Method, Source
+from pyinfer.model.results import RowScore
+from pyinfer.runtime.errors import InputError, Interrupted, notice
+from pyinfer.runtime.run import Run
+
+
+class Fold(NamedTuple):
+    """Scores end at 1: they are shares of the best possible score, or kappa for a multi-level study."""
+
+    fold: str  # its number, or "all"
+    predictor: str  # "draft", "best" (the model that `infer` returns) or "ensemble" (the consensus)
+    conditions: int  # held out
+    rows: int
+    seen: float  # on the other rows
+    unseen: float
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    folds: list[Fold]
+    overall: list[Fold]  # `unseen` is over all rows, each predicted in the fold that held it out
+
+    def table(self) -> str:
+        return format_tsv(Fold._fields, [*self.folds, *self.overall])
+
+
+def cross_validate(
+    source: Source,
+    evidence: Tables = None,
+    *,
+    folds: int = 5,
+    models: int = 1,
+    method: Method = "auto",
+    constraints: Sequence[File] = (),
+    **options: Unpack[Options],
+) -> CrossValidation:
+    """Split the conditions into folds, and score each fold with what `infer` makes of the others.
+
+    `effort` applies to each fold, and `time` to all together. With several `models` their consensus is scored too.
+    """
+    study_options, run_options = split_options(options)
+    run, study = Run(run_options), load(source, evidence, **study_options)
+    adapter = adapter_of(study.kind)
+    groups = list(adapter.row_groups(study).values())
+    if folds < 2:
+        raise InputError(f"--folds must be at least 2, got {folds}")
+    if len(groups) < 2:
+        raise InputError(f"cross-validation holds out whole conditions and needs two or more; found {len(groups)}")
+    if len(groups) < folds:
+        notice(f"there are only {len(groups)} conditions, so each is a fold")
+    parts = _deal(groups, min(folds, len(groups)), np.random.default_rng(run.seed))
+    found: list[Fold] = []
+    pooled: dict[str, list[RowScore]] = {}
+    for number, part in enumerate(parts, 1):
+        held = {row for group in part for row in group}
+        if run.timed:
+            run_options["time"] = max(1e-3, 0.9 * (run.stop.deadline - time.time()) / (len(parts) - number + 1))
+        try:
+            result = infer(
+                adapter.without(study, held), method=method, models=models, constraints=constraints, **run_options
+            )
+        except Interrupted:
+            raise KeyboardInterrupt from None  # a fold's model is no result of this job
+        if result.model is None:
+            raise InputError(f"--method exact found no model without fold {number}; use --method auto")
+        predictors: dict[str, Any] = {"draft": study.draft and [study.draft], "best": [result.model]}
+        for name, members in (predictors | {"ensemble": models > 1 and result.models}).items():
+            if members:
+                rows = adapter(members, study).consensus_rows()
+                seen, unseen = ([row for row in rows if (row.id in held) == side] for side in (False, True))
+                found.append(Fold(str(number), name, len(part), len(unseen), *map(adapter.quality, (seen, unseen))))
+                pooled.setdefault(name, []).extend(unseen)
+    seen_by = {name: float(np.mean([fold.seen for fold in found if fold.predictor == name])) for name in pooled}
+    overall = [Fold("all", n, len(groups), len(rows), seen_by[n], adapter.quality(rows)) for n, rows in pooled.items()]
+    return CrossValidation(found, overall)
+
+
+def _deal(groups: list[Sequence[str]], folds: int, rng: np.random.Generator) -> list[list[Sequence[str]]]:
+    """Large conditions are dealt first, each to the fold with the fewest rows."""
+    parts: list[list[Sequence[str]]] = [[] for _ in range(folds)]
+    sizes = np.zeros(folds, int)
+    for group in sorted((groups[i] for i in rng.permutation(len(groups))), key=len, reverse=True):
+        parts[lightest := sizes.argmin()].append(group)
+        sizes[lightest] += len(group)
+    return parts

@@ -1,0 +1,173 @@
+"""What many models agree on, how they cluster, and what each cluster relies on."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from pyinfer.analysis import clusters as clustering
+from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait
+from pyinfer.analysis.clusters import Labels, Layout
+from pyinfer.analysis.sources import open_models
+from pyinfer.formats.analyses import Cluster, DistinguishingSet, EnsembleSummary, Feature, Point, write_analysis
+from pyinfer.model.options import Source
+from pyinfer.runtime.errors import InputError
+from pyinfer.runtime.run import Run, RunOptions
+
+SAMPLE = 2000  # models whose distances are worked out
+COMMON = 0.9
+MOST_ITEMS = 20  # features per cluster from which distinguishing sets are built
+KNOCKED_MODELS, SETS_PER_SIZE, SHOWN_SETS = 100, 20, 20
+MOST_WITNESSES = 100
+
+
+def ensemble(
+    source: Source,
+    *,
+    study: Source | None = None,
+    clusters: int | None = None,
+    layout: Layout = "mds",
+    seed: int = 0,
+    effort: float = 1.0,
+) -> EnsembleSummary:
+    """Frequencies, proofs, clusters, a map and distinguishing sets.
+
+    `source` is as for `predict`; a result folder gets ensemble.json, ensemble.tsv and clusters.tsv.
+
+    >>> found = ensemble([{"A": "A", "B": "B", "C": rule} for rule in ("A | B", "A")])
+    >>> found.common, found.mean_jaccard_distance
+    (['A -> C', 'C <- A'], 0.5)
+    """
+    if layout not in get_args(Layout):
+        raise InputError(f"--map must be one of {', '.join(get_args(Layout))}, got {layout!r}")
+    if clusters is not None and clusters < 1:
+        raise InputError(f"--clusters must be at least 1, got {clusters}")
+    run = Run(RunOptions(seed=seed, effort=effort, jobs=1))
+    models, folder, complete, claims = open_models(source, study, structure=True)
+    (traits, held, start), count, rng = models.traits(), len(models.models), np.random.default_rng(seed)
+    matrix = csr_array((np.ones(len(held), np.float32), held, start), shape=(count, len(traits)))
+    frequency = np.bincount(held, minlength=len(traits)) / count
+    given = [share == 1 and models.given(trait) for trait, share in zip(traits, frequency.tolist())]
+    compared = [i for i, trait in enumerate(traits) if trait.kind == models.UNIT and frequency[i] and not given[i]]
+    units, named = matrix[:, compared], [traits[i] for i in compared]
+
+    sample = np.sort(rng.permutation(count)[:SAMPLE])
+    distances = clustering.jaccard_distances(units[sample])
+    method, places = clustering.lay_out(distances, layout, seed)
+    labels = _labels(units, sample, clustering.divide(distances, clusters))
+    with run:
+        proofs = _proofs(models, traits, matrix, frequency, complete, run)
+        groups = list(_clusters(models, units, named, labels, rng, run))
+    if run.interrupted:
+        raise KeyboardInterrupt
+
+    features = [
+        Feature(
+            t.kind,
+            t.name,
+            t.target,
+            list(t.sources),
+            t.sign,
+            share,
+            "given" if fixed else proofs.verdicts.get(t.name, ""),
+        )
+        for t, share, fixed in zip(traits, frequency.tolist(), given)
+        if share or t.kind == "edge"
+    ]
+    claims += proofs.claims
+    if count > SAMPLE:
+        claims.append(
+            f"Sampled: distances, clusters and the map come from {SAMPLE:,} models; the rest join the nearest."
+        )
+    found = EnsembleSummary(
+        count,
+        complete,
+        round(float(distances.sum() / max(1, len(sample) * (len(sample) - 1))), 6),
+        [feature.name for feature in features if feature.frequency == 1 and feature.proof != "given"],
+        sorted(features, key=lambda feature: (-feature.frequency, feature.kind, feature.target, feature.name)),
+        groups,
+        method,
+        [
+            Point(m + 1, int(labels[m]) + 1, x, y)
+            for m, (x, y) in zip(sample.tolist(), places.astype(float).round(4).tolist())
+        ],
+        claims,
+    )
+    if folder:
+        write_analysis(found, folder)
+    return found
+
+
+def _labels(units: Any, sample: NDArray[Any], sampled: Labels) -> Labels:
+    """The cluster of every model, numbered by size."""
+    labels = clustering.likeness(units, clustering.profiles(units[sample], sampled)).argmax(1)
+    labels[sample] = sampled
+    by_size: Labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+    return by_size
+
+
+def _proofs(models: Adapter, traits: list[Trait], matrix: Any, frequency: Floats, complete: bool, run: Run) -> Proofs:
+    if complete:
+        exact = {
+            t.name: {0.0: "impossible", 1.0: "forced"}.get(f, "not forced") for t, f in zip(traits, frequency.tolist())
+        }
+        return Proofs(exact, ["Proved: these are all the models that fit, so the frequencies are exact."])
+    claims = ["Sampled: frequencies describe these models, and depend on how they were drawn."]
+    if models.study is None:
+        return Proofs({}, claims)
+    if not models.score(best := models.models[0]).fits:
+        return Proofs({}, [*claims, "These models do not fit all the evidence, so nothing is proved of them."])
+    solved = models.prove(best, traits, run)
+    verdicts = dict(solved.verdicts)
+    # One fitting model that lacks a feature proves that it is not forced, whatever a solver's horizon.
+    open_ = np.array([f < 1 and verdicts.get(t.name, "forced") == "forced" for t, f in zip(traits, frequency)])
+    for model in np.unique(np.linspace(0, len(models.models) - 1, MOST_WITNESSES).astype(int)).tolist():
+        if (lacking := open_ & (matrix[[model]].toarray()[0] == 0)).any() and models.score(models.models[model]).fits:
+            verdicts |= {traits[i].name: "not forced" for i in np.flatnonzero(lacking)}
+            open_ &= ~lacking
+    for i in np.flatnonzero(open_):
+        verdicts.pop(traits[i].name, None)
+    return Proofs(verdicts, [*claims, *solved.claims])
+
+
+def _clusters(
+    models: Adapter, units: Any, traits: list[Trait], labels: Labels, rng: np.random.Generator, run: Run
+) -> Iterator[Cluster]:
+    shares, sizes = clustering.profiles(units, labels), np.bincount(labels)
+    typical = clustering.likeness(units, shares)
+    for c, size in enumerate(sizes.tolist()):
+        members, sets = np.flatnonzero(inside := labels == c), []
+        if size < len(labels) and models.study is not None and not run.stop:
+            elsewhere = (sizes @ shares - size * shares[c]) / (len(labels) - size)
+            ranked = np.argsort(elsewhere - shares[c], kind="stable")
+            items = ranked[(shares[c] >= clustering.INSIDE)[ranked] & (elsewhere < COMMON)[ranked]][:MOST_ITEMS]
+            has, budget = units[:, items].toarray() > 0, run.effort * models.KNOCKOUTS / len(sizes)
+            sets = _disruptive(models, [traits[i] for i in items], has, inside, rng.permutation(members), budget)
+        common = [traits[i].name for i in np.argsort(-shares[c], kind="stable") if shares[c, i] >= COMMON]
+        yield Cluster(c + 1, size, int(members[typical[members, c].argmax()]) + 1, common, sets)
+
+
+def _disruptive(
+    models: Adapter, items: list[Trait], has: NDArray[np.bool_], inside: NDArray[np.bool_], members: Any, budget: float
+) -> list[DistinguishingSet]:
+    """The loss from each feature alone guides the search; the sets that it finds are then knocked out whole."""
+    if not any(clustering.distinguishing_sets(has, inside, [0.0] * len(items))):
+        return []
+    per_size = int(np.clip(budget // 100, 2, SETS_PER_SIZE))
+    sample = members[
+        : int(np.clip(budget // (len(items) + clustering.LARGEST_SET * per_size), 3, KNOCKED_MODELS))
+    ].tolist()
+
+    def losses(sets: Sequence[Sequence[int]]) -> list[float]:
+        scores = models.knocked_out(sample, [[], *([items[i] for i in chosen] for chosen in sets)])
+        return ((scores[0] - scores[1:]).round(6) + 0.0).tolist()  # type: ignore[no-any-return]
+
+    worth = losses([[i] for i in range(len(items))])
+    found = [each for size in clustering.distinguishing_sets(has, inside, worth) for each in size[:per_size]]
+    sets = [
+        DistinguishingSet([items[i].name for i in chosen], round(ours, 4), round(theirs, 4), loss)
+        for (chosen, ours, theirs), loss in zip(found, losses([each.features for each in found]))
+    ]
+    return sorted(sets, key=lambda s: (-s.score_loss, len(s.features)))[:SHOWN_SETS]

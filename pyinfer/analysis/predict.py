@@ -1,0 +1,115 @@
+"""What an ensemble predicts for any node under any condition, and how far its models agree."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from pyinfer.analysis.adapters import Adapter, voters
+from pyinfer.analysis.sources import open_models
+from pyinfer.formats.designs import read_design
+from pyinfer.formats.table import format_tsv
+from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.options import Source
+from pyinfer.model.results import RowScore
+from pyinfer.runtime.errors import InputError, LimitError
+
+MAX_VALUES = 50_000_000  # models x rows
+
+
+class Prediction(NamedTuple):
+    condition: str
+    node: str
+    outcome: str  # the consensus, as an experiment would report it
+    consensus: float  # the median over the models
+    agreement: float  # the share of models that predict this outcome
+    mean: float
+    spread: float  # the standard deviation
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Predictions:
+    models: int
+    rows: list[Prediction] = field(repr=False)
+    claims: list[str]
+    quality: float | None = None  # with `against`: the consensus's share of the best score, or its kappa
+    scored: Sequence[RowScore] = field(default=(), repr=False)
+
+    def table(self) -> str:
+        """Its first three columns make it an experiment table."""
+        header = ("Perturbation", "Observed node", "Outcome", *map(str.title, Prediction._fields[3:]))
+        return format_tsv(header, self.rows)
+
+
+def predict(
+    source: Source,
+    conditions: str | Mapping[str, int] | Iterable[str | Mapping[str, int]] | None = None,
+    nodes: str | Iterable[str] | None = None,
+    *,
+    table: Source | None = None,
+    against: Source | None = None,
+    study: Source | None = None,
+    models: int | None = None,
+) -> Predictions:
+    """Predict `nodes` (by default all) under each condition.
+
+    `source` is a result folder, a result, one model or a list of them, or a study to infer models for. `table`
+    lists conditions and, if it likes, nodes. `against` is evidence: its rows are predicted, and scored too.
+
+    >>> either = [{"A": "A", "B": "B", "C": rule} for rule in ("A | B", "A & B", "A")]
+    >>> predict(either, "A OE, B KO", "C").rows[0][:5]
+    ('A=1, B=0', 'C', 'ON', 1.0, 0.666667)
+    """
+    if against is not None and (conditions or nodes or table is not None):
+        raise InputError("--against names its own conditions and nodes; leave out --set, --node and --table")
+    ensemble, _, complete, claims = open_models(source, study, models)
+    scored: Sequence[RowScore] = ()
+    if against is not None:
+        ensemble = type(ensemble)(ensemble.models, ensemble.with_evidence(against))
+        asked, scored = list(ensemble.measured()), ensemble.consensus_rows()
+    else:
+        watched = ensemble.read_nodes(nodes, "--node")
+        given = [conditions] if isinstance(conditions, str | Mapping) else list(conditions or [""] * (table is None))
+        texts = (c if isinstance(c, str) else ", ".join(f"{node}={level}" for node, level in c.items()) for c in given)
+        asked = [
+            (condition, node)
+            for text in texts
+            for condition in [ensemble.read_background(text, "--set")[1]]
+            for node in watched
+        ]
+        for where, cells, node in () if table is None else read_design(table):
+            condition = ensemble.condition(cells, where)
+            asked += [(condition, name) for name in (ensemble.read_nodes(node, where) if node else watched)]
+    claims.append(spread_claim(len(ensemble.models), complete))
+    quality = ensemble.quality(scored) if scored else None
+    return Predictions(len(ensemble.models), _rows(ensemble, asked), claims, quality, scored)
+
+
+def spread_claim(models: int, complete: bool) -> str:
+    if complete:
+        return f"Proved: these {models:,} are all the models that fit, so no other can disagree."
+    if models == 1:
+        return "One model has no spread; `infer --models N` shows how sure a prediction is."
+    return f"Sampled: the spread is over {models:,} models, and others may fit too."
+
+
+def _rows(ensemble: Adapter, asked: list[tuple[Condition, str]]) -> list[Prediction]:
+    if not asked:
+        return []
+    if len(asked) * len(ensemble.models) > MAX_VALUES:
+        raise LimitError(f"that is over {MAX_VALUES:,} predictions; use fewer conditions, nodes or --models")
+    conditions, nodes = ({key: i for i, key in enumerate(dict.fromkeys(keys))} for keys in zip(*asked))
+    cells = tuple(np.array([(conditions[condition], nodes[node]) for condition, node in asked]).T)
+    values = np.array([found[cells] for found in ensemble.activities(list(conditions), list(nodes))])
+    consensus = np.median(voters(values), axis=0)
+    outcomes = ensemble.outcomes(consensus)
+    agreement = np.mean([ensemble.outcomes(own) == outcomes for own in values], axis=0)
+    figures = np.round([consensus, agreement, values.mean(0), values.std(0), values.min(0), values.max(0)], 6)
+    spelt = {condition: describe(condition) for condition in conditions}
+    return [
+        Prediction(spelt[condition], node, ensemble.label(outcome), *numbers)
+        for (condition, node), outcome, numbers in zip(asked, outcomes.tolist(), figures.T.tolist())
+    ]

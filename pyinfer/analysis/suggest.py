@@ -1,0 +1,120 @@
+"""The experiments that would best tell good models apart."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+from math import comb
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyinfer.analysis.adapters import Adapter, Floats, combined, overlay
+from pyinfer.analysis.sources import open_models
+from pyinfer.formats.analyses import Suggestion, Suggestions, write_analysis
+from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.options import Source
+from pyinfer.runtime.errors import InputError, LimitError
+
+Codes = NDArray[np.int8]  # (experiments, models) the outcome that each model predicts
+MAX_VALUES = 500_000_000  # experiments x models
+MOST_CONTEXTS = 64  # that are taken from the study
+MOST_SPLITS = 20_000  # the ways of dividing the models from which a batch is chosen
+TIE = 1e-9
+
+
+def suggest(
+    source: Source,
+    count: int = 10,
+    *,
+    perturb: str | Iterable[str] | None = None,
+    measure: str | Iterable[str] | None = None,
+    backgrounds: str | Iterable[str] | Mapping[str, str] | None = None,
+    doubles: bool = False,
+    study: Source | None = None,
+    models: int | None = None,
+) -> Suggestions:
+    """A batch of up to `count` experiments on which the models disagree, each in a way that those before it do not.
+
+    An experiment is a background, none or one of the perturbations (with `doubles`, two) and a node to measure.
+    `source` is as for `predict`; a result folder gets suggestions.tsv and suggestions.json.
+
+    >>> either = [{"A": "1", "B": "1", "C": rule} for rule in ("A | B", "A & B")]
+    >>> [(s.condition, s.node, s.votes) for s in suggest(either).experiments]
+    [('A=0', 'C', {'OFF': 0.5, 'ON': 0.5})]
+    """
+    if count < 1:
+        raise InputError(f"--count must be at least 1, got {count}")
+    ensemble, folder, _, claims = open_models(source, study, models)
+    if (size := len(ensemble.models)) < 2:
+        raise InputError("one model cannot disagree; run `infer` with --models 50, or give the study file here")
+    nodes = ensemble.read_nodes(measure, "--measure")
+    contexts = list(ensemble.read_backgrounds(backgrounds).values()) or _usual_contexts(ensemble)
+    perturbations = ensemble.read_perturbations(perturb)
+    if len(contexts) * comb(len(perturbations) + 1, 1 + doubles) * len(nodes) * size > MAX_VALUES:
+        raise LimitError(f"that is over {MAX_VALUES:,} predictions; narrow --perturb, --measure or --background")
+    pairs = filter(None, (combined(*pair) for pair in combinations(perturbations, 2) if doubles))
+    spelt: dict[Condition, Condition] = {}  # the simplest first, so that it wins a tie
+    for treatment in (frozenset(), *perturbations, *pairs):
+        for condition in (overlay(context, treatment) for context in contexts):
+            spelt.setdefault(ensemble.in_effect(condition), condition)
+    conditions = list(spelt.values())
+    fresh = np.ones((len(conditions), len(nodes)), bool)
+    row, column = ({key: i for i, key in enumerate(keys)} for keys in (spelt, nodes))
+    for condition, node in ensemble.measured():
+        if node in column and (known := ensemble.in_effect(condition)) in row:
+            fresh[row[known], column[node]] = False
+    codes = np.empty((size, fresh.size), np.int8)
+    for own, values in zip(codes, ensemble.activities(conditions, nodes), strict=True):
+        own[:] = ensemble.outcomes(values).ravel()
+    disputed = np.flatnonzero(fresh.ravel() & (codes.min(0) < codes.max(0)))
+    codes, experiments = np.ascontiguousarray(codes[:, disputed].T), []
+    for rank, (chosen, disagreement, gain) in enumerate(_batch(codes, count), 1):
+        c, n = divmod(int(disputed[chosen]), len(nodes))
+        outcomes, counts = (array.tolist() for array in np.unique(codes[chosen], return_counts=True))
+        votes = {ensemble.label(outcome): round(k / size, 4) for outcome, k in zip(outcomes, counts)}
+        experiments.append(Suggestion(rank, describe(conditions[c]), nodes[n], disagreement, gain, votes))
+    claims.append(f"The {size:,} models disagree on {len(disputed):,} of {fresh.sum():,} experiments not yet done.")
+    if 0 < len(experiments) < min(count, len(disputed)):
+        claims.append("Every other experiment would divide the models as one of these does.")
+    found = Suggestions(size, int(fresh.sum()), experiments, claims)
+    if folder:
+        write_analysis(found, folder)
+    return found
+
+
+def _usual_contexts(ensemble: Adapter) -> list[Condition]:
+    """The settings of the inputs that the study's rows use, or else the backgrounds that it names."""
+    inputs = set(ensemble.inputs)
+    seen = Counter(frozenset(x for x in condition if x[0] in inputs) for condition, _ in ensemble.measured())
+    contexts = [context for context, _ in seen.most_common(MOST_CONTEXTS)] if inputs else []
+    return contexts or list(ensemble.named_conditions().values())[:MOST_CONTEXTS] or [frozenset()]
+
+
+def _entropy(codes: Codes) -> Floats:
+    """Of each row, in bits."""
+    total = np.zeros(len(codes))
+    for outcome in range(codes.min(), codes.max() + 1):
+        share = (codes == outcome).mean(1)
+        total -= share * np.log2(np.where(share, share, 1))
+    return total
+
+
+def _batch(codes: Codes, count: int) -> Iterator[tuple[int, float, float]]:
+    """Greedily by entropy, discounted for each earlier pick by the share of it that this pick's result would settle.
+
+    The joint entropy of the whole batch would be exact, but some dozens of models are all told apart by six
+    experiments, after which it could rank nothing.
+    """
+    if not len(codes):
+        return
+    distinct = np.sort(np.unique(codes.view(f"V{codes.shape[1]}"), return_index=True)[1])
+    entropy = _entropy(codes[distinct]).round(12)
+    order = np.sort(np.argsort(-entropy, kind="stable")[:MOST_SPLITS])
+    rows, entropy = distinct[order], entropy[order]
+    splits, gain = codes[rows], entropy.copy()
+    for _ in range(count):
+        if gain[best := int(np.argmax(gain >= gain.max() * (1 - TIE)))] == 0:
+            return
+        yield int(rows[best]), round(float(entropy[best]), 4), round(float(gain[best]), 4)
+        sides = (splits[best] == outcome for outcome in np.unique(splits[best]))
+        gain *= sum(side.mean() * _entropy(splits[:, side]) for side in sides) / entropy
