@@ -36,7 +36,8 @@ def infer(study: MultilevelStudy, request: Request, run: Run) -> Finding:
     from pyinfer.heuristics.weighted_space import Space
 
     _refuse_other_kinds_options(request)
-    settings, limit = run.settings(Settings()), ceiling(study)
+    # Noise leaves a margin around the weights at some cost in fit, which only the annealing wins back.
+    settings, limit = run.settings(Settings(noise=0.0) if request.method == "gradient" else Settings()), ceiling(study)
     candidates = []
     if study.draft is not None:
         if violations := (before := score(study.draft, study)).violations:
