@@ -28,6 +28,7 @@ from pyinfer.runtime.rng import Rng, below, uniform
 
 TOLERANCE = 1e-9  # scores that differ by less, in units of a row, are a tie
 MOST_MOVES = 3
+DOUBLING_COST = 50
 REORDERING_STEPS = 50
 STEP_WORK = 40  # what a step costs besides scoring
 
@@ -36,9 +37,9 @@ POOL_EDGE, CHANGED_RULE = 1 << 44, 1 << 26
 
 
 class Climate(NamedTuple):
-    """What a step is judged by. All are in points of score."""
+    """What a step is judged by. Costs are in points of score."""
 
-    temperature: float
+    temperature: float  # below 0, only gains are accepted
     smoothing: float  # the share of the smooth score
     pool_cost: float
     change_cost: float
@@ -47,6 +48,7 @@ class Climate(NamedTuple):
     ceiling: float  # no candidate scores higher
     target: float  # stop at this score
     tolerance: float
+    affordable: float = math.inf  # work per candidate; each doubling past it costs as much as DOUBLING_COST literals
 
 
 class Chain(NamedTuple):
@@ -152,10 +154,12 @@ def anneal(
                 for node in range(len(genome)):
                     copy_rule(genome[node], chain.best[node])
             candidate = score + climate.smoothing * (smooth - score) - _cost(burden, climate)
+            if used > climate.affordable and not promoted:
+                candidate -= DOUBLING_COST * climate.literal_cost * math.log2(used / climate.affordable)
             accepted = candidate >= threshold and (score > TOO_COSTLY or merit <= TOO_COSTLY)
             if accepted:
-                merit, usual = candidate, min(used, usual) if promoted else used
-                budget = min(limit, 8 * usual + 200 * len(genome))
+                merit, usual = (merit, min(used, usual)) if promoted else (candidate, used)
+                budget = int(min(limit, 8 * usual + 200 * len(genome), max(4 * climate.affordable, usual + 1)))
         if not accepted:
             for move in range(moves - 1, -1, -1):
                 burden += _replace(loci, chain.moved[move], chain.undo[move], genome, circuit)

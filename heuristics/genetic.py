@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit, own_copy
 from pyinfer.heuristics.annealing import TOLERANCE, Climate, anneal, new_chain
+from pyinfer.heuristics.bitstring import MAX_BITSTRING_SLOTS
 from pyinfer.heuristics.genome import Codec, Genome, Loci
 from pyinfer.heuristics.mutation import new_bench
 from pyinfer.heuristics.objective import TOO_COSTLY, Objective
@@ -31,6 +32,8 @@ TASK_WORK = 20_000
 FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = 30, 20_000, 100  # in sweeps
 PRUNING_SWEEPS, SIMPLIFYING_ROUNDS = 20, 4
 PATIENCE = 50_000  # sweeps
+AFFORDABLE, TANGLED = 60, 1000  # work per node and candidate: always welcome, and too much to start from
+REFINED_FLIPS = 4
 COOLING_STEPS = 12
 
 
@@ -104,6 +107,10 @@ class GeneticSearch:
         self.habitat = Habitat(self.codec.loci, self.codec.circuit, objective)
         self.settings, self.run, self.unit = run.settings(Genetics()), run, objective.unit
         self.drafted = draft is not None
+        # Before a refinement, a few flips in all are enough; the full rate would scramble every wide rule.
+        digits = sum(1 << min(len(slots), MAX_BITSTRING_SLOTS) for slots in self.codec.slots)
+        self._gentle_rate = REFINED_FLIPS / digits if self.settings.refine else 1.0
+        self._branching = self.codec.circuit.feedback
         self.could_score = True  # whether `evolve` met a candidate within the limit of work
         # About the work of trying one change per edge.
         self.sweep = len(self.codec.loci.lottery) * (10 * len(objective.wiring.nodes) + 200)
@@ -112,7 +119,7 @@ class GeneticSearch:
         """The last population, best first. The search ends early if it reaches the ceiling."""
         stage = self.run.stage("genetic search", SEARCH_WORK, share)
         state = stage.search(self._founder(self.codec.loci.first), partial(self._generation, ceiling=ceiling))
-        self.could_score = bool(state["scores"][0] > TOO_COSTLY)
+        self.could_score, self._branching = bool(state["scores"][0] > TOO_COSTLY), state["branching"]
         return [self.codec.decode(genome) for genome in state["genomes"]]
 
     def simplify(self, model: Network, ceiling: float, share: float = 1.0) -> Network:
@@ -145,6 +152,8 @@ class GeneticSearch:
         work = max(2 * float(state["work"]), FIRST_REFINEMENT * self.sweep)
         left = max(1, round(settings.generations * (1 - stage.fraction)))
         work = min(work, stage.remaining / settings.offspring / left, self.sweep * LONGEST_REFINEMENT)
+        # Models with very many attractors are slow to score, and would leave a refinement too few steps.
+        affordable = max(AFFORDABLE * len(parents[0]), work / (1 + len(self.codec.loci.lottery)) / 50)
         litter = []
         for _ in range(settings.offspring):
             one, other = (parents[int(len(parents) * rng.random() ** 2)] for _ in range(2))
@@ -153,9 +162,10 @@ class GeneticSearch:
             climates = self._cooling(hot, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
             if stage.round == 0:  # only score the first model, so that nothing worse can replace it
                 return self._select(state, stage, [(one, climates[:1])], 0.0)
-            if stage.round == 1 and state["scores"][0] <= TOO_COSTLY:
-                return self._select(state, stage, [(self.codec.encode(self._unlatched()), climates[:1])], 0.0)
-            climates[0] = climates[0]._replace(mutation=settings.mutation)
+            if stage.round == 1 and stage.spent > TANGLED * len(one) + TASK_WORK:
+                one = other = self.codec.encode(self._untangled())
+            climates = [climate._replace(affordable=affordable) for climate in climates]
+            climates[0] = climates[0]._replace(mutation=min(settings.mutation, self._gentle_rate))
             litter.append((cross(one, other, rng) if crossed else one, climates if settings.refine else climates[:1]))
         result = self._select(state, stage, litter, work * settings.refine)
         # A small study needs only part of the default budget; under --time the user has offered all of it.
@@ -163,12 +173,13 @@ class GeneticSearch:
         stalled = stage.spent > max(PATIENCE * self.sweep * self.run.effort, 4 * gained) and not self.run.timed
         return result._replace(state=result.state | {"gained": np.array(gained)}, finished=result.finished or stalled)
 
-    def _unlatched(self) -> Network:
-        """The first model without its self-loops, each of which can double the number of attractors."""
-        rules = dict(self.codec.first)
-        for node, rule in rules.items():
-            forms = (rule.substitute({node: Rule.always(value)}) for value in (0, 1) if node in rule.signs)
-            rules[node] = next(filter(self.codec.space[node].allows, forms), rule)
+    def _untangled(self) -> Network:
+        """The first model without the edges that close its loops, as far as mechanisms allow: cheap to score."""
+        rules, index = dict(self.codec.first), self.codec.wiring.index
+        for node, place in index.items():
+            for source in [name for name in rules[node].signs if index[name] >= place]:
+                forms = (rules[node].substitute({source: Rule.always(value)}) for value in (0, 1))
+                rules[node] = next(filter(self.codec.space[node].allows, forms), rules[node])
         return Network(rules)
 
     def _simplification(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
@@ -211,4 +222,4 @@ class GeneticSearch:
 
     def _founder(self, genome: Genome) -> Arrays:
         founder = {"genomes": genome[None], "scores": np.array([-math.inf]), "burdens": np.zeros(1, np.int64)}
-        return founder | {"work": np.array(0.0), "gained": np.array(0.0), "branching": self.habitat.circuit.feedback}
+        return founder | {"work": np.array(0.0), "gained": np.array(0.0), "branching": self._branching}
