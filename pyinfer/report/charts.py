@@ -76,7 +76,8 @@ def dots(groups: Mapping[str, Sequence[XY]]) -> Markup:
 
 def _span(values: Sequence[float]) -> XY:
     low, high = min(values), max(values)
-    return (low, high) if high - low > 1e-6 else (low - 0.5, high + 0.5)
+    size = max(1, abs(low), abs(high))
+    return (low, high) if high - low > 1e-6 * size else (low - size / 2, high + size / 2)
 
 
 def _tick(value: float, *_: int) -> str:

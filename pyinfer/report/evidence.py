@@ -13,6 +13,7 @@ from pyinfer.runtime.errors import listing
 
 MOST_ROWS, MOST_BARS = 20_000, 15
 MOST_CONDITIONS, MOST_ATTRACTORS, MOST_CELLS = 12, 3, 2000  # of the pictures of states
+LARGEST = 1e15  # score that an axis can show
 STEADY_STATE = "(steady state)"  # in place of a row's node
 VIEWS = (
     ("missed", "Not met"),
@@ -93,7 +94,7 @@ def changed_rules(result: Result) -> Table | None:
 
 
 def progress(result: Result) -> Figure | None:
-    if not result.history or result.score is None:
+    if not result.history or result.score is None or result.max_score > LARGEST:
         return None
     # Each stage of a search starts its own record, and the final score is the scorer's.
     times, scores = zip(*result.history)
@@ -127,7 +128,8 @@ def fit_figures(score: Score) -> Iterator[Figure]:
         for row in score.rows:
             if row.node != STEADY_STATE:
                 lost[row.node] = lost.get(row.node, 0) + row.weight - row.score
-        yield from _worst(lost, "Points lost per node", "points lost")
+        if score.max_score <= LARGEST:
+            yield from _worst(lost, "Points lost per node", "points lost")
         yield from _steady_states([row for row in score.rows if row.node == STEADY_STATE])
 
 

@@ -86,7 +86,9 @@ def _statuses(model: Model, result: Result | None, species: Mapping[str, str]) -
         new = set(_interaction_edges(chosen)) - given
         old = [edge for edge in now if edge not in new]
     else:
-        old = [*now, *_listed_edges(result.details.get("pruned", ()) if result else ())]
+        details = result.details if result else {}
+        new = {Edge(**edge) for trace in details.get("traces", [])[:1] for edge in trace["edges_added"]}
+        old = [*(edge for edge in now if edge not in new), *_listed_edges(details.get("pruned", ()))]
     before, after = set(old), set(now)
     statuses = {e: "added" if e not in before else "kept" if e in after else "removed" for e in (*now, *old)}
     # An input's loop on itself is notation, not biology.

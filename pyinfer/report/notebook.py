@@ -43,7 +43,7 @@ def _result(result: Result) -> Section:
     verdict = words.verdict_on(result)
     notes = [
         *(f"{tile.label}: {tile.value} ({tile.note})" for tile in verdict.tiles),
-        *(f"{label}: {text}" if label else text for label, text in verdict.claims),
+        *(f"{label}: {text}" if label else text for label, text, _ in verdict.claims),
     ]
     figures = []
     if result.model and len(result.model.nodes) <= MOST_NODES:

@@ -115,5 +115,5 @@ def _about_enumeration(fields: Mapping[str, Any]) -> dict[str, Any]:
     count = fields["count"]
     bound = "Exactly" if fields["complete"] else "At least"
     headline = f"{bound} {counted(count, 'model')} fit{'s' * (count == 1)} all the evidence."
-    verdict = words.Verdict(headline, "fit" if count else "none", [], list(map(words.labelled, fields["claims"])))
+    verdict = words.Verdict(headline, "fit" if count else "none", [], words.claims_from(fields["claims"]))
     return {"verdict": verdict, "network": None, "rules": None, "conflicts": (), "sections": []}

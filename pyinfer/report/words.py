@@ -1,12 +1,14 @@
 """A result in plain sentences."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from pyinfer.model.options import StudyOptions
 from pyinfer.model.results import Result, Score
 from pyinfer.report.render import counted, number
+from pyinfer.runtime.errors import listing
 
 DEFAULTS = {"method": "auto", "models": 1, "effort": 1.0}
 SEARCH_OPTIONS = ("method", "models", "minimise", "constraints", "priorities", "effort", "time", "seed")
@@ -26,11 +28,17 @@ class Tile(NamedTuple):
     note: str
 
 
+class Claim(NamedTuple):
+    label: str  # such as "Proved"; may be empty
+    text: str
+    steps: tuple[str, ...] = ()  # details, which the page folds away
+
+
 class Verdict(NamedTuple):
     headline: str
     tone: str  # "fit", "partial" or "none"
     tiles: list[Tile]
-    claims: list[tuple[str, str]]  # a label such as "Proved", which may be empty, and a sentence
+    claims: list[Claim]
 
 
 def rows_met(score: Score) -> int:
@@ -39,7 +47,11 @@ def rows_met(score: Score) -> int:
 
 def verdict_on(result: Result) -> Verdict:
     tone = "fit" if result.fits else "partial" if result.after else "none"
-    return Verdict(_headline(result), tone, list(_tiles(result)), [*_claims(result), *map(labelled, result.claims)])
+    claims = [*starmap(Claim, _claims(result)), *claims_from(result.claims)]
+    for name, score in (("The draft", result.before), ("The model", result.after)):
+        if score and score.violations:
+            claims.append(Claim("Note", f"{name} departs from the prior knowledge: {listing(score.violations, 5)}."))
+    return Verdict(_headline(result), tone, list(_tiles(result)), claims)
 
 
 def _impossible(result: Result) -> bool:
@@ -111,22 +123,24 @@ def _claims(result: Result) -> Iterator[tuple[str, str]]:
         else:
             gap = number(result.ceiling - result.score)
             yield "Not proved", f"The score is {gap} below the ceiling. A better model may or may not exist."
-    for name, score in (("The draft", result.before), ("The model", result.after)):
-        for violation in score.violations[:5] if score else ():
-            yield "Note", f"{name} breaks prior knowledge: {violation}."
 
 
-def labelled(claim: str) -> tuple[str, str]:
+def claims_from(texts: Iterable[str]) -> list[Claim]:
+    """An indented line is a step of the claim above it.
+
+    >>> claims_from(["Proved: no model fits.", "  1. A is on"])
+    [Claim(label='Proved', text='no model fits.', steps=('1. A is on',))]
     """
-    >>> labelled("Proved: no model fits."), labelled("Interactions added (1): A + B")
-    (('Proved', 'No model fits.'), ('', 'Interactions added (1): A + B'))
-    """
-    label, _, rest = claim.partition(": ")
-    if label in ("Proved", "Sampled", "Sampled, not proved", "Timed out"):
-        word, space, more = rest.partition(" ")
-        plain = word in ("no", "a", "the", "contradictory", "every", "these")  # a node's name keeps its case
-        return label.partition(",")[0], (word.capitalize() if plain else word) + space + more
-    return "", claim
+    claims: list[Claim] = []
+    for text in texts:
+        label, colon, rest = text.partition(": ")
+        if claims and text.startswith(" "):
+            claims[-1] = claims[-1]._replace(steps=(*claims[-1].steps, text.strip()))
+        elif colon and label.startswith(("Proved", "Not proved", "Sampled", "Timed out")) and len(label) < 30:
+            claims.append(Claim(label, rest))
+        else:
+            claims.append(Claim("", text))
+    return claims
 
 
 def command_for(settings: Mapping[str, Any], verb: str = "infer") -> str | None:

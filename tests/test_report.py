@@ -1,0 +1,239 @@
+import csv
+import html
+import itertools
+import json
+import re
+import shlex
+import shutil
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from report_cases import HOSTILE, ROWS, add_analyses, edit_result, example, handmade, repaired, row
+
+import pyinfer
+from pyinfer import Network, Rule
+from pyinfer.model.results import Explanation
+from pyinfer.report import charts, words
+from pyinfer.report.layout import HEIGHT, lay_out
+from pyinfer.report.notebook import to_html
+from pyinfer.report.page import write_report
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    return tmp_path_factory.mktemp("reports")
+
+
+@pytest.fixture(scope="module")
+def result(base):
+    return repaired(base / "small")
+
+
+@pytest.fixture
+def folder(base, result, tmp_path):
+    return shutil.copytree(base / "small" / "result", tmp_path / "moved")
+
+
+def text_of(folder):
+    page = write_report(folder, figures=True).read_text("utf-8")
+    return " ".join(html.unescape(re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", page)).split())
+
+
+def figure(folder, name):
+    return ElementTree.parse(folder / "figures" / f"{name}.svg").getroot()
+
+
+def edges_of(folder):
+    return {edge[0].text for edge in figure(folder, "network").iter(f"{SVG}g") if edge.get("class") == "edge"}
+
+
+def test_first_screen_has_verdict_scores_ceiling_and_proofs(folder, result):
+    first = text_of(folder).partition(" Network ")[0]
+    assert "No model can fit all the evidence. This one meets 7 of 8 rows" in first
+    for label, value in (
+        ("Score before", result.before.score),
+        ("Score after", result.score),
+        ("Ceiling", result.ceiling),
+    ):
+        assert f"{label} {value:g} " in first
+    assert "Proved No rules" in first
+
+
+def test_edges_are_marked_as_the_result_lists_them(folder, result):
+    text = text_of(folder)
+    assert result.changes.edges_added and result.changes.edges_removed
+    expected = {f"{edge} (added)" for edge in result.changes.edges_added}
+    expected |= {f"{edge} (removed)" for edge in result.changes.edges_removed}
+    for edge in set(result.model.edges()) - set(result.changes.edges_added):
+        if edge.target != "In":
+            expected.add(f"{edge} ({'changed' if edge.target in result.changes.rules else 'kept'})")
+    assert edges_of(folder) == expected
+    assert all(conflict.text in text for conflict in result.conflicts)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said", "unsaid"),
+    [
+        ({"ceiling": 7.5}, "below the ceiling", "none can score higher"),
+        ({"exact": "undecided", "conflicts": (), "ceiling": None}, "a perfect fit may exist", "'Proved'"),
+        ({"exact": "skipped", "conflicts": (), "ceiling": None}, "No exact search was run", "No model can"),
+        ({"exact": "undecided", "conflicts": (), "after": None}, "before it found a model", "No model can"),
+        ({"interrupted": True}, "--resume", "Checked"),
+    ],
+)
+def test_the_verdict_claims_no_more_than_was_proved(result, changes, said, unsaid):
+    verdict = str(words.verdict_on(replace(result, **changes)))
+    assert said in verdict and unsaid not in verdict
+
+
+def test_the_printed_command_repeats_the_run(cli, tmp_path):
+    options = {"seed": 5, "method": "genetic", "flat": True, "family": "canalising", "parameters": {"population": 6}}
+    repaired(tmp_path / "it's here", effort=0.01, **options)
+    first = tmp_path / "it's here" / "result"
+    command = html.unescape(re.search(r'id="command">(.*?)<', write_report(first).read_text("utf-8"))[1])
+    assert cli(*shlex.split(command)[1:], "--jobs", 1).exit_code == 0
+    then, now = (json.loads((path / "result.json").read_text("utf-8")) for path in (first, tmp_path / "again"))
+    assert now["settings"] == then["settings"] | {"parameters": {"population": "6"}}
+    assert (tmp_path / "again" / "model.bnet").read_text() == (first / "model.bnet").read_text()
+    assert all(digest in text_of(first) for digest in then["inputs"].values())
+
+
+def test_without_a_model_or_the_inputs(tmp_path):
+    repaired(tmp_path / "study", method="exact", effort=1)
+    folder = shutil.move(tmp_path / "study" / "result", tmp_path / "result")
+    shutil.rmtree(tmp_path / "study")
+    text = text_of(folder)
+    assert "No model can fit all the evidence." in text and "predictions of the draft" in text
+    edit_result(folder, before=None)
+    assert "Contradictions" in text_of(folder) and "Experiments" not in text_of(folder)
+
+
+def test_an_enumeration(tmp_path):
+    (tmp_path / "graph.sif").write_text("A 1 C\nB 1 C\n")
+    pyinfer.enumerate_models(tmp_path / "graph.sif", out=tmp_path / "all", jobs=1)
+    assert "Exactly 4 models fit" in text_of(tmp_path / "all")
+
+
+def test_a_tissue_shows_species_and_states_per_cell(base):
+    result, folder = example("segment-polarity", base)
+    write_report(folder, figures=True)
+    assert {"wg -> WG (kept)"} < edges_of(folder) and any("(added)" in edge for edge in edges_of(folder))
+    drawn = [float(title.text.rpartition(": ")[2]) for title in figure(folder, "states-1").iter(f"{SVG}title")]
+    trial = min(result.after.metrics["attractors"], key=lambda trial: trial["target"] == trial["reached"])
+    means = [value for side in ("target", "reached") for a in trial[side][:3] for line in a["mean"] for value in line]
+    assert drawn == pytest.approx(means, abs=1e-3)
+
+
+def test_a_multilevel_result_shows_confusion_errors_and_pruned_edges(base, tmp_path):
+    result, folder = example("growth-levels", base)
+    folder = shutil.copytree(folder, tmp_path / "copy")
+    after = json.loads((folder / "result.json").read_text("utf-8"))["after"]
+    after["confusion"] = {"levels": [0, 2], "counts": [[5, 1], [3, 4]]}
+    after["node_errors"]["Apoptosis"]["mae"] = 0.5
+    edit_result(folder, after=after, details={"pruned": ["Apoptosis -| Proliferation"]})
+    assert "kappa" in text_of(folder)
+    cells = [title.text for title in figure(folder, "confusion").iter(f"{SVG}title")]
+    assert cells == ["0, 0: 5", "0, 2: 1", "2, 0: 3", "2, 2: 4"]
+    assert "Apoptosis" in "".join(figure(folder, "node-errors").itertext())
+    assert "Apoptosis -| Proliferation (removed)" in edges_of(folder)
+    assert all(node in to_html(result.model) for node in result.model.nodes)
+
+
+def test_steady_states_are_drawn(base):
+    _, folder = example("lac-operon", base)
+    assert "This model fits all the evidence." in text_of(folder)
+    cells = [title.text for title in figure(folder, "steady-states").iter(f"{SVG}title")]
+    assert cells.count("L, lactose_absent: 0") == 2
+
+
+def test_analyses_in_the_folder_get_sections_and_figures(cli, folder):
+    add_analyses(folder, HOSTILE + "\x01")
+    assert cli("report", folder, "--figures").exit_code == 0
+    names = {path.stem for path in (folder / "figures").iterdir()}
+    assert {"network", "ensemble-map", "frequencies", "screen-1"} <= names
+    assert not any(list(figure(folder, name).iter(f"{SVG}script")) for name in names)
+    assert len(list(figure(folder, "ensemble-map").iter(f"{SVG}circle"))) == 20
+    assert "ON 75%, OFF 25%" in text_of(folder)
+
+
+def test_users_text_stays_text_in_tables_facts_and_notebooks(cli, tmp_path):
+    quoted = HOSTILE.replace('"', '""')
+    result = repaired(tmp_path, ROWS.replace("\n10,", f'\n"{quoted}",').replace("impossible", "=SUM(A1)"))
+    assert [conflict.rows for conflict in result.conflicts] == [(HOSTILE,)]  # it went through clingo and back
+    with (tmp_path / "result" / "experiments.tsv").open(encoding="utf-8", newline="") as stream:
+        cells = [cell for line in csv.reader(stream, delimiter="\t") for cell in line]
+    assert "'=SUM(A1)" in cells and not any(cell.startswith("=") for cell in cells)
+    assert HOSTILE in text_of(tmp_path / "result")
+    for shown in (to_html(result), to_html(result.after)):
+        assert "<script" not in shown and "<img" not in shown and HOSTILE in html.unescape(shown)
+
+
+def test_notebooks_show_pictures_and_tables(result):
+    for shown in (result, result.model):
+        assert "<svg" in shown._repr_html_() and "<table" in shown._repr_html_()
+    explanation = Explanation(result.exact, result.max_score, result.ceiling, result.conflicts)
+    assert explanation.conflicts[0].text in html.unescape(to_html(explanation))
+    assert to_html(object()) is None
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: shutil.rmtree(folder), "has no result.json"),
+        (lambda folder: (folder / "result.json").write_text("[1"), "expected a result"),
+        (lambda folder: (folder / "result.json").write_text('{"format": 1}'), "is damaged"),
+        (lambda folder: edit_result(folder, format=99), "upgrade pyinfer"),
+        (lambda folder: (folder / "model.bnet").unlink(), "model.bnet"),
+    ],
+)
+def test_a_folder_without_a_whole_result_is_refused(cli, folder, damage, message):
+    damage(folder)
+    outcome = cli("report", folder)
+    assert outcome.exit_code == 2 and message in outcome.stderr
+
+
+def test_past_its_limits_the_report_says_what_it_leaves_out(tmp_path, capfd):
+    size = 1100
+    model = Network({f"N{i}": Rule.copy_of(f"N{i // 2}") & ~Rule.copy_of(f"N{i * 7 % size}") for i in range(size)})
+    rows = [row(i, f"N{i % size}", float(i != 20_899)) for i in range(20_900)]
+    text = text_of(handmade(tmp_path, model, rows))
+    assert "Of 1,100 nodes" in text and "the 20,000 worst of 20,900 rows" in text and "20899 N1099 ON 0" in text
+    assert any("-> N1099" in edge for edge in edges_of(tmp_path))
+    assert not capfd.readouterr().err
+
+
+@settings(max_examples=16)
+@given(st.data(), st.sampled_from([1, 2, 9, 130]))
+def test_no_node_covers_another_and_all_is_inside_the_picture(data, count):
+    widths = [40 + 37 * node % 200 for node in range(count)]
+    edges = data.draw(st.lists(st.tuples(*[st.integers(0, count - 1)] * 2), max_size=30))
+    size, centres, curves = lay_out(widths, edges)
+    for (a, wa), (b, wb) in itertools.combinations(zip(centres, widths), 2):
+        assert abs((a - b).real) >= (wa + wb) / 2 or abs((a - b).imag) >= HEIGHT
+    assert all(0 < p.real < size.real and 0 < p.imag < size.imag for points in (centres, *curves) for p in points)
+    for ends, curve in zip(edges, curves, strict=True):
+        for node, point in zip(ends, (curve[0], curve[-1])):
+            assert abs(point - centres[node]) < widths[node] / 2 + HEIGHT
+
+
+@settings(max_examples=60)
+@given(st.lists(st.floats(-1, 1e15), min_size=1, max_size=4), st.floats(0, 1e6))
+def test_charts_take_any_range_of_scores(scores, seconds):
+    for svg in (
+        charts.steps([(seconds, score) for score in sorted(scores)], {"ceiling": max(scores)}, "x", "y"),
+        charts.bars({f"n{i}": abs(score) for i, score in enumerate(scores)}, "x"),
+        charts.dots({"all": [(score, seconds) for score in scores]}),
+    ):
+        assert "nan" not in svg.lower() and ElementTree.fromstring(svg).tag == f"{SVG}svg"
+
+
+def test_the_aba_report_is_small(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(data / "aba")
+    pyinfer.infer("data/ABA_A.json", out=tmp_path, method="genetic", effort=0.002, jobs=1)
+    assert "Score before 311.713 of 505" in text_of(tmp_path)
+    assert (tmp_path / "report.html").stat().st_size < 3e6
