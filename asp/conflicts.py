@@ -29,7 +29,9 @@ class Diagnosis(NamedTuple):
 
 def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) -> Diagnosis:
     """For a study that is proved unsatisfiable. With `most`, stop at that many conflicts."""
-    relaxation = fit.relaxation or relax(study, fit.refiner, engine, 0.4)
+    relaxation = fit.relaxation
+    if not relaxation or (len(relaxation.rows) < len(study.rows) and 4 * relaxation.size < engine.groundable):
+        relaxation = relax(study, fit.refiner, engine, 0.6)
     cores: list[list[str]] = []
     with engine.share(0.6) as relaxation.engine:
         while len(cores) != most and (core := relaxation.core(row for rows in cores for row in rows)):

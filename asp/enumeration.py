@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ from pyinfer.asp.rules import choices_of, decode
 from pyinfer.model.canalising import count_nested_models
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
+from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import Study
 
 LARGEST_BATCH = 512
+SPLIT_NODES = 4
 COUNTING_WORK, LISTING_WORK = 2, 150  # per model
 
 
@@ -38,6 +41,19 @@ class FittingModels:
     def __iter__(self) -> Iterator[Network]:
         for _, ways in zip(range(self.count), product(*(factor.ways for factor in self._factors))):
             yield Network(self._base | {node: rule for way in ways for node, rule in way.items()})
+
+
+def split(study: Study) -> list[Study]:
+    """Studies that have each model of this one exactly once: with and without a regulator, at a few nodes."""
+    halves = []
+    for space in sorted(study.space.values(), key=lambda space: -len(space.literals)):
+        optional = [name for name in space.regulators if name not in space.required | space.necessary]
+        if optional and space.choices is None and not space.groups and len(halves) < SPLIT_NODES:
+            without = replace(space, literals=tuple(x for x in space.literals if x[0] != optional[0]))
+            pair = (replace(space, required=space.required | {optional[0]}), without)
+            halves += [pair] * all(half.literals and half.repair() for half in pair)
+    spaces = ({**study.space, **{half.node: half for half in chosen}} for chosen in product(*halves))
+    return [replace(study, space=ModelSpace(space)) for space in spaces]
 
 
 def fitting_models(study: Study, engine: Engine, limit: int | None, keep: bool) -> FittingModels:

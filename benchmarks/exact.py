@@ -74,7 +74,7 @@ def main(arguments: list[str]) -> None:
     def rows() -> Iterator[list[object]]:
         for number, case in enumerate(cases(DATA / "cell_collective", given)):
             if number == 0:  # load the kernels, as BoNesis's imports are left out too
-                with_pyinfer(case, given.all_rows, "genetic", 0.1)
+                pyinfer.infer(case.load(), method="genetic", effort=1e-4)
             for tool, seconds in times.items():
                 ours = tool != "bonesis"
                 seconds.append(

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import pyinfer
 from benchmarks.common import DATA, cpu_clock, cpu_time, print_table
+from pyinfer.formats.bnet import format_bnet
 
 
 class Case(NamedTuple):
@@ -54,6 +55,7 @@ def generate(folder: Path, nodes: int, rows: int, seed: int = 0) -> None:
     model = pyinfer.read_network(rules)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "graph.sif").write_text("".join(f"{s}\t{sign}\t{t}\n" for s, t, sign in model.edges()))
+    (folder / "true.bnet").write_text(format_bnet(model))
     for part, count in (("train", rows), ("valid", rows // 4)):
         asked = []
         for _ in range(count // 8):
@@ -82,7 +84,9 @@ def main(arguments: list[str]) -> None:
     results = []
 
     def rows(collection: Path) -> Iterator[list[object]]:
-        for case in cases(collection, given):
+        for number, case in enumerate(cases(collection, given)):
+            if number == 0:  # compile the kernels, or load them
+                pyinfer.infer(case.load(), method="genetic", effort=1e-4)
             with cpu_clock():
                 result, seconds = cpu_time(lambda: pyinfer.infer(case.load(), jobs=1, **options))  # noqa: B023
             unseen = pyinfer.score(result.model, case.load("valid"))

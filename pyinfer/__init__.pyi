@@ -10,6 +10,12 @@ from .analysis.interop import to_pandas as to_pandas
 from .analysis.interop import to_primes as to_primes
 from .analysis.interop import to_sympy as to_sympy
 from .analysis.rules import rules as rules
+from .analysis.ensemble import ensemble as ensemble
+from .analysis.predict import predict as predict
+from .analysis.screen import screen as screen
+from .analysis.suggest import suggest as suggest
+from .analysis.cross_validation import cross_validate as cross_validate
+from .analysis.simulate import simulate as simulate
 from .formats.networks import read_network as read_network
 from .inference import enumerate_models as enumerate_models
 from .inference import explain as explain

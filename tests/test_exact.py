@@ -1,5 +1,6 @@
 """The exact engine against brute force on tiny studies."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,6 +12,7 @@ from studies import all_models, allowed_rules, brute_fits, brute_score, key, rul
 import pyinfer
 from pyinfer.asp import fitting
 from pyinfer.asp.rules import Width
+from pyinfer.kinds import boolean_exact
 from pyinfer.model.evidence import Evidence
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
@@ -45,6 +47,16 @@ def test_the_set_of_models_equals_brute_force(solver, study):
     assert found.count == len(expected)
     assert set(map(key, found.models)) == set(map(key, expected))
     assert pyinfer.enumerate_models(study, count=True, jobs=1, parameters={"solver": solver}).count == len(expected)
+
+
+@settings(max_examples=25)
+@given(any_study)
+def test_enumerating_in_parts_gives_each_model_once(study):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(boolean_exact, "UNSPLIT_WORK", 0)
+        found = pyinfer.enumerate_models(study, jobs=2)
+    assert found.complete
+    assert Counter(map(key, found.models)) == Counter(map(key, fitting_models(study)))
 
 
 @settings(max_examples=60)

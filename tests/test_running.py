@@ -13,6 +13,7 @@ import pytest
 
 import pyinfer
 from benchmarks.recovery import generate
+from pyinfer.kinds import boolean_exact
 from pyinfer.runtime import checkpoint, files, run
 
 EFFORT = 0.02
@@ -43,12 +44,11 @@ def test_the_seed_decides_and_the_number_of_jobs_does_not(case):
     assert not same(search(problem, seed=1), undisturbed)
 
 
-def test_a_cluster_gives_the_same_model_even_if_a_worker_is_killed(case, monkeypatch):
+def test_a_cluster_gives_the_same_model_even_if_a_worker_is_killed(case, monkeypatch, tmp_path):
     distributed = pytest.importorskip("distributed")
     problem, undisturbed = case
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         victims, show = [cluster.workers[0].pid], run.Stage.show
 
         def kill_midway(stage, best=None):
@@ -59,6 +59,10 @@ def test_a_cluster_gives_the_same_model_even_if_a_worker_is_killed(case, monkeyp
         monkeypatch.setattr(run.Stage, "show", kill_midway)
         assert same(search(problem, cluster=cluster.scheduler_address), undisturbed)
         assert not victims
+        monkeypatch.setattr(boolean_exact, "UNSPLIT_WORK", 0)
+        study = pyinfer.load(pyinfer.example("drought", tmp_path)).without(["19", "20"])
+        here, there = (pyinfer.enumerate_models(study, **how) for how in ({}, {"cluster": cluster.scheduler_address}))
+        assert list(there.models) == list(here.models) != []
 
 
 @pytest.mark.parametrize("rounds", [1, 3])

@@ -1,11 +1,13 @@
 """The exact engine's answers about a Boolean study, with what each of them proves."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, repeat
 from typing import Any
 
 from pyinfer.asp.conflicts import Diagnosis, diagnose
 from pyinfer.asp.engine import Engine
-from pyinfer.asp.enumeration import fitting_models
+from pyinfer.asp.enumeration import FittingModels, fitting_models, split
 from pyinfer.asp.fitting import WIDEST, find_fit, is_exact, relax
 from pyinfer.asp.missing_edges import describe, fewest_edges
 from pyinfer.asp.program import Program
@@ -17,9 +19,9 @@ from pyinfer.model.results import Enumeration, Explanation
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, listing
-from pyinfer.runtime.run import Run, Stage
+from pyinfer.runtime.run import Run, Stage, Stop
 
-EXPLAINING_WORK, ENUMERATING_WORK = 7e6, 1e8  # at effort 1, in about microseconds
+EXPLAINING_WORK, UNSPLIT_WORK, ENUMERATING_WORK = 7e6, 4e6, 1e8  # at effort 1, in about microseconds
 
 
 @dataclass(frozen=True)
@@ -140,14 +142,37 @@ def constrained_space(study: Study, engine: Engine) -> tuple[ModelSpace, Network
 def enumerate_models(study: Study, run: Run, limit: int | None, count: bool, diverse: bool) -> Enumeration:
     if diverse:
         raise InputError("--diverse applies to studies of initial states; here, use `infer --models N`")
-    with run.stage("enumerating", ENUMERATING_WORK) as stage:
-        models = fitting_models(study, new_engine(stage), limit, keep=not count)
+    # What is not done at once is split into parts that workers can share; the parts do not depend on the workers.
+    parts = [] if limit or not study.rows else split(study)
+    with run.stage("enumerating", *((UNSPLIT_WORK, 0.1) if len(parts) > 1 else (ENUMERATING_WORK, 1.0))) as stage:
+        found = [fitting_models(study, new_engine(stage), limit, keep=not count)]
+    if len(parts) > 1 and not found[0].complete and not run.stop:
+        with run.stage("enumerating in parts", ENUMERATING_WORK) as stage:
+            shared = (repeat(x) for x in (2 * stage.work / len(parts), run.settings(Solving()), not count, stage.stop))
+            by_part = []
+            for models in run.map(_enumerate_part, parts, *shared):
+                by_part.append(models)
+                stage.spent += ENUMERATING_WORK * run.effort / len(parts)
+                stage.show()
+        found = max(by_part, found, key=lambda lists: sum(part.count for part in lists))
+    total, complete = sum(models.count for models in found), all(models.complete for models in found)
     claims = []
-    if not models.complete and models.count != limit:
-        reason = (
-            "a higher --effort or --time would list more"
-            if is_exact(study.space, WIDEST)
-            else "some rules are too wide to list in full"
-        )
-        claims.append(f"Not complete: {reason}")
-    return Enumeration(models.count, models.complete, () if count else models, tuple(claims))
+    if not complete and total != limit:
+        wide = not is_exact(study.space, WIDEST)
+        claims = ["Not complete: " + ("some rules are too wide to list" if wide else "raise --effort or --time")]
+    return Enumeration(total, complete, () if count else _Chained(found), tuple(claims))
+
+
+def _enumerate_part(study: Study, work: float, solving: Solving, keep: bool, stop: Stop) -> FittingModels:
+    run = Run({"parameters": asdict(solving)})
+    stage = run.stage("enumerating", work)
+    stage.stop = stop
+    return fitting_models(study, new_engine(stage), None, keep)
+
+
+@dataclass(frozen=True)
+class _Chained:
+    parts: list[FittingModels]
+
+    def __iter__(self) -> Iterator[Network]:
+        return chain.from_iterable(self.parts)

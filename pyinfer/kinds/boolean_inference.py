@@ -12,6 +12,7 @@ from pyinfer.dynamics.wiring import wire
 from pyinfer.heuristics.genetic import Genetics, GeneticSearch
 from pyinfer.heuristics.objective import Objective
 from pyinfer.heuristics.outcome_objective import OutcomeObjective
+from pyinfer.heuristics.sampling import Sampling
 from pyinfer.kinds import Request, attractors
 from pyinfer.kinds.boolean_exact import Solving, constrained_space, new_engine, prove_simplest
 from pyinfer.model.network import Network
@@ -23,7 +24,7 @@ from pyinfer.scoring.boolean import score_network
 
 # Work at effort 1, in about microseconds, and the share of the time left under --time.
 EXACT_ALONE, EXACT_FIRST = (6e7, 0.95), (2e6, 0.15)
-DIAGNOSING = (3e6, 0.2)
+DIAGNOSING = (5e6, 0.15)
 QUICK_PROOF, PROOF, PROOF_ON_REQUEST = (2.5e5, 0.03), (1e6, 0.1), (6e7, 0.95)
 FIRST_CONFLICTS = 3
 
@@ -35,7 +36,7 @@ def infer(study: Study, request: Request, run: Run) -> Finding:
         raise InputError("--priorities goes with --method conflicts")
     if request.minimise == "changes" and study.draft is None:
         raise InputError("--minimise changes needs a draft; give one with --start")
-    run.check_parameters(Genetics(), Solving())
+    run.check_parameters(Genetics(), Solving(), Sampling())
     if study.draft and (broken := study.space.violations(study.draft)):
         notice(f"the draft was repaired, since {listing(broken)}")
     return _Inference(study, request, run).find()
