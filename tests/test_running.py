@@ -146,7 +146,9 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from pyinfer.cli.main import cli; cli(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "infer" in loaded
-    assert not {"numpy", "numba", "clingo", "networkx"} & set(loaded)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "pyinfer", "--help"], capture_output=True, text=True
+    )
+    loaded = set(done.stderr.split())
+    assert "click" in loaded
+    assert not {"numpy", "numba", "clingo", "networkx"} & loaded
