@@ -5,15 +5,16 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test lint clean
 
+# numba's cache does not notice a changed callee in another file, so it is keyed by all the sources.
+SOURCES := $(shell find pyinfer asp heuristics -name '*.py' | sort | xargs cat | cksum | cut -d' ' -f1)
+export NUMBA_CACHE_DIR := $(abspath $(VENV))/numba/$(SOURCES)
+
 demo: $(VENV)/installed
 	$(BIN)/pyinfer example drought demo --force
 	$(BIN)/pyinfer infer demo/study.toml --out demo/result --force
 
-# numba's cache does not notice a changed callee in another file, so it is keyed by all the sources.
-SOURCES := $(shell find pyinfer asp heuristics -name '*.py' | sort | xargs cat | cksum | cut -d' ' -f1)
-
 test: $(VENV)/installed-dev
-	NUMBA_CACHE_DIR=$(abspath $(VENV))/numba/$(SOURCES) $(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

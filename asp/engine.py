@@ -11,6 +11,7 @@ from pyinfer.model.study import Study
 from pyinfer.runtime.run import Stage
 from pyinfer.scoring.boolean import Solver
 
+GROUNDING_SLICE = 100_000  # ground rules between two looks at the clock
 GROUNDING_PRICE = 4.5  # per ground rule
 
 

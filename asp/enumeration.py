@@ -16,6 +16,7 @@ from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import Study
 
+MOST_LISTED = 1_000_000  # without a limit from the user
 LARGEST_BATCH = 512
 SPLIT_NODES = 4
 COUNTING_WORK, LISTING_WORK = 2, 150  # per model
@@ -32,7 +33,7 @@ class Factor(NamedTuple):
 class FittingModels:
     """The product of the factors, made one by one as they are read."""
 
-    def __init__(self, study: Study, factors: Sequence[Factor], limit: int | None) -> None:
+    def __init__(self, study: Study, factors: Sequence[Factor], limit: int | None = None) -> None:
         self._base, self._factors = dict(study.first_model), factors
         total = math.prod(factor.size for factor in factors)
         self.count = min(total, limit or total)
@@ -82,13 +83,13 @@ def fitting_models(study: Study, engine: Engine, limit: int | None, keep: bool) 
             else:
                 factor = _checked(refiner, nodes, others, limit, exact)
         factors.append(factor if factor.size else Factor(1, False, [{node: first.models[0][node] for node in nodes}]))
-    return FittingModels(study, factors, limit)
+    return FittingModels(study, factors, limit or (MOST_LISTED if keep else None))
 
 
 def _answer_sets(
     refiner: Refiner, engine: Engine, nodes: list[str], others: list[int], limit: int | None, keep: bool
 ) -> Factor:
-    stage, price = engine.stage, LISTING_WORK if keep else COUNTING_WORK
+    stage, price = engine.stage, LISTING_WORK + 5 * len(refiner.latest) if keep else COUNTING_WORK
     most = int(max(2, min(stage.allowance / price, limit + 1 if limit else 2**31 - 1)))
     assumed = [*others, *refiner.assumptions()]
     if not keep:

@@ -15,7 +15,7 @@ from clingo import Symbol
 
 from pyinfer.asp.checking import Checker, Failure, Subspace
 from pyinfer.asp.driver import Answer, encoding, fact, quoted
-from pyinfer.asp.engine import Engine
+from pyinfer.asp.engine import GROUNDING_SLICE, Engine
 from pyinfer.asp.evidence import BASE, STEPWISE, EvidenceFacts, is_definite
 from pyinfer.asp.program import SHOWN
 from pyinfer.asp.rules import Width, choices_of, decode, form, hint_facts, meaning, rule_facts
@@ -146,7 +146,10 @@ class Refiner:
         """Constrain the program against what the network gets wrong. False if it fits."""
         failures = self.checker.failures(network, rows)
         failures.sort(key=lambda failure: failure.condition in self.trials)
+        largest = self.facts.size + min(GROUNDING_SLICE, self.engine.groundable)
         for failure in failures[:REFUTATIONS]:
+            if self.facts.size > largest:
+                break
             if failure.condition not in self.trials:
                 self._open(failure.condition)
             elif not self._probe(failure) and atoms:

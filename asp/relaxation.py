@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from pyinfer.asp.driver import encoding, fact, quoted
-from pyinfer.asp.engine import Engine
+from pyinfer.asp.engine import GROUNDING_SLICE, Engine
 from pyinfer.asp.evidence import BASE, STEPWISE, EvidenceFacts, is_definite
 from pyinfer.asp.rules import MAX_TABLE, Width, rule_facts
 from pyinfer.model.evidence import Condition
 from pyinfer.model.study import Study
 from pyinfer.scoring.hierarchy import rank_experiments
 
-GROUNDING_SLICE = 100_000  # ground rules between two looks at the clock
 CORE_WORK = 1e9  # conflicts times ground rules, for one core
 COST_SCALE = 1000  # the largest cost of half a row
 
@@ -43,6 +42,11 @@ class Relaxation:
         self.study, self.engine = study, engine
         experiments = study.evidence.experiments
         ranks, above = rank_experiments(study, study.space.inputs)
+        # Should a node become an input, knocking it out would no longer put a row below others.
+        free = (rules for rules in study.space.values() if rules.may_be_input and not rules.fixed)
+        movable = {(rules.node, 0) for rules in free if (rules.node, 1) in rules.literals}
+        if not study.resting and any(not movable.isdisjoint(row.condition) for row in experiments):
+            above = []
         upper = {rank for others in above for rank in others}
         parents = {row.id for row, rank in zip(experiments, ranks) if rank in upper}
         # Small tables for all conditions prove more than large tables for a few.

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyinfer.asp.conflicts import Diagnosis, diagnose
 from pyinfer.asp.engine import Engine
-from pyinfer.asp.enumeration import FittingModels, fitting_models, split
+from pyinfer.asp.enumeration import MOST_LISTED, FittingModels, fitting_models, split
 from pyinfer.asp.fitting import WIDEST, find_fit, is_exact, relax
 from pyinfer.asp.missing_edges import describe, fewest_edges
 from pyinfer.asp.program import Program
@@ -146,7 +146,7 @@ def enumerate_models(study: Study, run: Run, limit: int | None, count: bool, div
     parts = [] if limit or not study.rows else split(study)
     with run.stage("enumerating", *((UNSPLIT_WORK, 0.1) if len(parts) > 1 else (ENUMERATING_WORK, 1.0))) as stage:
         found = [fitting_models(study, new_engine(stage), limit, keep=not count)]
-    if len(parts) > 1 and not found[0].complete and not run.stop:
+    if len(parts) > 1 and not found[0].complete and (count or found[0].count < MOST_LISTED) and not run.stop:
         with run.stage("enumerating in parts", ENUMERATING_WORK) as stage:
             shared = (repeat(x) for x in (2 * stage.work / len(parts), run.settings(Solving()), not count, stage.stop))
             by_part = []
@@ -158,8 +158,9 @@ def enumerate_models(study: Study, run: Run, limit: int | None, count: bool, div
     total, complete = sum(models.count for models in found), all(models.complete for models in found)
     claims = []
     if not complete and total != limit:
-        wide = not is_exact(study.space, WIDEST)
-        claims = ["Not complete: " + ("some rules are too wide to list" if wide else "raise --effort or --time")]
+        advice = "raise --effort or --time" if is_exact(study.space, WIDEST) else "some rules are too wide to list"
+        capped = not count and any(models.count == MOST_LISTED for models in found)
+        claims = [f"Not complete: {'use --count, or a higher --limit' if capped else advice}"]
     return Enumeration(total, complete, () if count else _Chained(found), tuple(claims))
 
 
