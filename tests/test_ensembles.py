@@ -4,9 +4,10 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from networks import brute_trap_spaces, clamps_on, networks
+from studies import all_models, brute_fits, studies
 
 import pyinfer
 from pyinfer.analysis.clusters import distinguishing_sets
@@ -20,6 +21,7 @@ from pyinfer.dynamics.synchronous import Simulator
 from pyinfer.formats.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
+from pyinfer.model.results import Enumeration
 from pyinfer.model.trajectories import Trial, state_matrix
 
 INPUTS = {name: name for name in "ABC"}
@@ -113,6 +115,20 @@ def test_proofs_agree_with_a_complete_enumeration(small, tmp_path):
     assert "A -> X" in sampled.proved("forced") and "C -> X" in sampled.proved("not forced")
     assert all(feature.proof in ("", truth[feature.name].proof) for feature in sampled.features)
     assert read_analysis(EnsembleSummary, tmp_path / "some") == sampled
+    assert "not forced" in (tmp_path / "some" / "report.html").read_text()
+
+
+@settings(max_examples=25)
+@given(study=studies(outcomes=("ON", "OFF")))
+def test_proofs_hold_of_every_fitting_model(monkeypatch, study):
+    monkeypatch.setattr("pyinfer.kinds.boolean.read_model", lambda model, _: model)  # it would respell the odd names
+    fits = [model for model in all_models(study) if brute_fits(model, study)]
+    assume(fits)
+    shares = {feature.name: feature.frequency for feature in ensemble(Enumeration(len(fits), True, fits)).features}
+    allowed = {1: ("given", "forced"), 0: ("impossible", "not forced")}
+    for feature in ensemble(fits[:2], study=study).features:
+        assert feature.proof in ("", *allowed.get(shares.get(feature.name, 0), ["not forced"]))
+        assert feature.proof or feature.kind == "term"
 
 
 def test_planted_clusters_are_found_and_ranked_by_their_knock_outs(tmp_path):
@@ -182,7 +198,7 @@ def test_a_batch_does_not_repeat_itself_and_keeps_to_what_can_be_done():
     gates = list(product(("A | B", "A & B"), ("C | D", "C & D")))
     models = [dict.fromkeys("ABCD", "1") | {"X": x, "Copy": "X", "Y": y} for x, y in gates]
     batch = suggest(models).experiments
-    assert [(s.condition, s.node, s.gain) for s in batch] == [("A=0", "X", 1), ("C=0", "Y", 1)]
+    assert [(s.condition, s.node, s.gain) for s in batch] == [("A=0", "X", 0.6667), ("C=0", "Y", 0.3333)]
     assert [(s.condition, s.node) for s in suggest(models, perturb="B KO, C", measure="Copy").experiments] == [
         ("B=0", "Copy")
     ]

@@ -10,13 +10,19 @@ from scipy.sparse import csr_array
 from pyinfer.analysis import clusters as clustering
 from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait
 from pyinfer.analysis.clusters import Labels, Layout
-from pyinfer.analysis.sources import open_models
-from pyinfer.formats.analyses import Cluster, DistinguishingSet, EnsembleSummary, Feature, Point, write_analysis
+from pyinfer.analysis.sources import keep, open_models
+from pyinfer.formats.analyses import (
+    MOST_POINTS,
+    Cluster,
+    DistinguishingSet,
+    EnsembleSummary,
+    Feature,
+    Point,
+)
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Run, RunOptions
 
-SAMPLE = 2000  # models whose distances are worked out
 COMMON = 0.9
 MOST_ITEMS = 20  # features per cluster from which distinguishing sets are built
 KNOCKED_MODELS, SETS_PER_SIZE, SHOWN_SETS = 100, 20, 20
@@ -53,7 +59,7 @@ def ensemble(
     compared = [i for i, trait in enumerate(traits) if trait.kind == models.UNIT and frequency[i] and not given[i]]
     units, named = matrix[:, compared], [traits[i] for i in compared]
 
-    sample = np.sort(rng.permutation(count)[:SAMPLE])
+    sample = np.sort(rng.permutation(count)[:MOST_POINTS])
     distances = clustering.jaccard_distances(units[sample])
     method, places = clustering.lay_out(distances, layout, seed)
     labels = _labels(units, sample, clustering.divide(distances, clusters))
@@ -77,9 +83,9 @@ def ensemble(
         if share or t.kind == "edge"
     ]
     claims += proofs.claims
-    if count > SAMPLE:
+    if count > MOST_POINTS:
         claims.append(
-            f"Sampled: distances, clusters and the map come from {SAMPLE:,} models; the rest join the nearest."
+            f"Sampled: distances, clusters and the map come from {MOST_POINTS:,} models; the rest join the nearest."
         )
     found = EnsembleSummary(
         count,
@@ -95,8 +101,7 @@ def ensemble(
         ],
         claims,
     )
-    if folder:
-        write_analysis(found, folder)
+    keep(found, folder)
     return found
 
 

@@ -15,7 +15,7 @@ from pyinfer.model.options import Source
 from pyinfer.model.results import RowScore
 from pyinfer.runtime.errors import InputError, LimitError
 
-MAX_VALUES = 50_000_000  # models x rows
+MAX_VALUES = 50_000_000  # models x rows, and conditions x nodes
 
 
 class Prediction(NamedTuple):
@@ -99,9 +99,9 @@ def spread_claim(models: int, complete: bool) -> str:
 def _rows(ensemble: Adapter, asked: list[tuple[Condition, str]]) -> list[Prediction]:
     if not asked:
         return []
-    if len(asked) * len(ensemble.models) > MAX_VALUES:
-        raise LimitError(f"that is over {MAX_VALUES:,} predictions; use fewer conditions, nodes or --models")
     conditions, nodes = ({key: i for i, key in enumerate(dict.fromkeys(keys))} for keys in zip(*asked))
+    if max(len(asked) * len(ensemble.models), len(conditions) * len(nodes)) > MAX_VALUES:
+        raise LimitError(f"that is over {MAX_VALUES:,} predictions; use fewer conditions, nodes or --models")
     cells = tuple(np.array([(conditions[condition], nodes[node]) for condition, node in asked]).T)
     values = np.array([found[cells] for found in ensemble.activities(list(conditions), list(nodes))])
     consensus = np.median(voters(values), axis=0)

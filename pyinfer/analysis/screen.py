@@ -9,15 +9,15 @@ import numpy as np
 
 from pyinfer.analysis.adapters import Adapter, Floats, combined, grouped, overlay, voters
 from pyinfer.analysis.predict import spread_claim
-from pyinfer.analysis.sources import open_models
-from pyinfer.formats.analyses import Background, Screen, Separation, write_analysis
+from pyinfer.analysis.sources import keep, open_models
+from pyinfer.formats.analyses import Background, Screen, Separation
 from pyinfer.formats.designs import read_effects
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
 
-MAX_PERTURBATIONS = 4000
-MAX_CONDITIONS = 2_000_000
+MAX_CONDITIONS = 1_000_000
+MAX_CELLS = 16_000_000  # of the matrices of all backgrounds
 DIGITS = 6
 
 
@@ -51,10 +51,10 @@ def screen(
     size = len(perturbations)
     if not size:
         raise InputError("there is nothing to perturb but the readout; name it in --perturb, or choose another")
-    if size > MAX_PERTURBATIONS or len(contexts) * size * (1 if singles else size // 2) > MAX_CONDITIONS:
+    if len(contexts) * size**2 > (MAX_CELLS if singles else 2 * MAX_CONDITIONS):
         raise LimitError(
-            f"a screen takes up to {MAX_PERTURBATIONS:,} perturbations and {MAX_CONDITIONS:,} conditions; "
-            "narrow it with --perturb, or pass --singles"
+            f"{size:,} perturbations are too many: a screen takes {MAX_CONDITIONS:,} pairs over all backgrounds, or "
+            f"{MAX_CELLS**0.5:,.0f} --singles in one. Narrow it with --perturb"
         )
     separation = [] if measured is None else list(_separation(ensemble, nodes, contexts, measured, goal))
     treatments = {(i, i): perturbation for i, perturbation in enumerate(perturbations)}
@@ -76,8 +76,7 @@ def screen(
         separation,
         [*claims, spread_claim(count, complete)],
     )
-    if folder:
-        write_analysis(found, folder)
+    keep(found, folder)
     return found
 
 

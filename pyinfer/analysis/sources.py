@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pyinfer.analysis.adapters import Adapter, adapter_of
 from pyinfer.formats import results
+from pyinfer.formats.analyses import Analysis, write_analysis
 from pyinfer.formats.interaction_store import STORE, read_store
 from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
 from pyinfer.formats.networks import read_network
@@ -22,6 +23,7 @@ from pyinfer.runtime.errors import InputError, listing, notice
 
 MOST_MODELS = 200  # that predict by default
 INFERRED_MODELS = 51
+NEEDS_STUDY = "models of trajectories need their initial states; pass `study` too"
 
 
 class Opened(NamedTuple):
@@ -43,6 +45,9 @@ def open_models(source: Source, study: Source | None, count: int | None = None, 
     elif isinstance(source, Result | Enumeration):
         models = source.models if isinstance(source.models, Sequence) else list(source.models)
         complete = isinstance(source, Enumeration) and source.complete
+        after = source.after if isinstance(source, Result) else None
+        if known is None and ("horizon" in source.details or (after and "similarity" in after.metrics)):
+            raise InputError(NEEDS_STUDY)
     elif (path and read_document(path)) or hasattr(source, "max_score"):
         known = load(source)
         notice(f"inferring {count or INFERRED_MODELS} models first; `infer --models N --out DIR` would keep them")
@@ -60,10 +65,19 @@ def open_models(source: Source, study: Source | None, count: int | None = None, 
     return Opened(_adapt(models, known), folder, complete, claims)
 
 
+def keep(found: Analysis, folder: Path | None) -> None:
+    """Put an analysis beside the models that it describes, and into their report."""
+    if folder:
+        from pyinfer.report.page import write_report
+
+        write_analysis(found, folder)
+        write_report(folder)
+
+
 def _adapt(models: Sequence[Any], study: Any) -> Adapter:
     if study is None:
         if isinstance(models[0], InteractionModel):
-            raise InputError("models of trajectories need their initial states; pass `study` too")
+            raise InputError(NEEDS_STUDY)
         return adapter_of("multilevel" if is_multilevel(models[0]) else "boolean")(models)
     if is_multilevel(models[0]) != (study.kind == "multilevel"):
         raise InputError("the models and the study are of different kinds; give the study that they were made for")

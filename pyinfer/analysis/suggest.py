@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.analysis.adapters import Adapter, Floats, combined, overlay
-from pyinfer.analysis.sources import open_models
-from pyinfer.formats.analyses import Suggestion, Suggestions, write_analysis
+from pyinfer.analysis.sources import keep, open_models
+from pyinfer.formats.analyses import Suggestion, Suggestions
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
@@ -77,16 +77,17 @@ def suggest(
     if 0 < len(experiments) < min(count, len(disputed)):
         claims.append("Every other experiment would divide the models as one of these does.")
     found = Suggestions(size, int(fresh.sum()), experiments, claims)
-    if folder:
-        write_analysis(found, folder)
+    keep(found, folder)
     return found
 
 
 def _usual_contexts(ensemble: Adapter) -> list[Condition]:
-    """The settings of the inputs that the study's rows use, or else the backgrounds that it names."""
+    """The settings of the inputs that the study's rows use (without rows, all), or else its named backgrounds."""
     inputs = set(ensemble.inputs)
     seen = Counter(frozenset(x for x in condition if x[0] in inputs) for condition, _ in ensemble.measured())
     contexts = [context for context, _ in seen.most_common(MOST_CONTEXTS)] if inputs else []
+    if inputs and not contexts and 2 ** len(inputs) <= MOST_CONTEXTS:
+        contexts = list(map(frozenset, product(*([(node, 0), (node, 1)] for node in ensemble.inputs))))
     return contexts or list(ensemble.named_conditions().values())[:MOST_CONTEXTS] or [frozenset()]
 
 
@@ -100,21 +101,27 @@ def _entropy(codes: Codes) -> Floats:
 
 
 def _batch(codes: Codes, count: int) -> Iterator[tuple[int, float, float]]:
-    """Greedily by entropy, discounted for each earlier pick by the share of it that this pick's result would settle.
+    """Greedily by gain: the share of the variance of all predictions that lies between an experiment's outcomes.
 
-    The joint entropy of the whole batch would be exact, but some dozens of models are all told apart by six
-    experiments, after which it could rank nothing.
+    Each pick then discounts the others by the share of their entropy that its result would settle. Conditioning
+    on the whole batch would be exact, but six experiments tell some dozens of models apart, and could rank no seventh.
     """
     if not len(codes):
         return
+    alike = np.zeros((codes.shape[1],) * 2)  # the covariance of each two models over all experiments
+    for first in range(0, len(codes), MOST_SPLITS):
+        centred = (part := codes[first : first + MOST_SPLITS]) - part.mean(1, keepdims=True)
+        alike += centred.T @ centred
     distinct = np.sort(np.unique(codes.view(f"V{codes.shape[1]}"), return_index=True)[1])
-    entropy = _entropy(codes[distinct]).round(12)
-    order = np.sort(np.argsort(-entropy, kind="stable")[:MOST_SPLITS])
-    rows, entropy = distinct[order], entropy[order]
-    splits, gain = codes[rows], entropy.copy()
+    rows = distinct[np.sort(np.argsort(-_entropy(codes[distinct]).round(9), kind="stable")[:MOST_SPLITS])]
+    splits, gain = codes[rows], np.zeros(len(rows))
+    for voted in (splits == outcome for outcome in np.unique(splits)):
+        gain += (voted @ alike * voted).sum(1) / np.maximum(voted.sum(1), 1) / alike.trace()
+    entropy = _entropy(splits)
     for _ in range(count):
-        if gain[best := int(np.argmax(gain >= gain.max() * (1 - TIE)))] == 0:
+        if gain.max() <= 0:
             return
-        yield int(rows[best]), round(float(entropy[best]), 4), round(float(gain[best]), 4)
+        best = int(np.argmax(gain >= gain.max() * (1 - TIE)))
+        yield int(rows[best]), round(float(entropy[best]), 4), float(f"{gain[best]:.4g}")
         sides = (splits[best] == outcome for outcome in np.unique(splits[best]))
         gain *= sum(side.mean() * _entropy(splits[:, side]) for side in sides) / entropy

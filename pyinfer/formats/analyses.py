@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
+from itertools import chain, combinations
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
@@ -14,7 +15,7 @@ from pyinfer.runtime.files import write_text
 FORMAT = 1
 CLUSTERS = "clusters.tsv"
 FILES = (*(f"{stem}.{end}" for stem in ("ensemble", "screen", "suggestions") for end in ("json", "tsv")), CLUSTERS)
-MOST_POINTS = 3000  # on the map
+MOST_POINTS = 2000  # on the map
 MOST_STORED = 200  # perturbations in the matrices of screen.json; screen.tsv has all
 
 
@@ -125,10 +126,9 @@ class Screen:
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Background, first and second perturbation, readout, effect, spread and additivity; singles first."""
         names = self.perturbations
-        pairs = [*((i, i) for i in range(len(names))), *((i, j) for j in range(len(names)) for i in range(j))]
         for b in self.backgrounds:
             yield b.name, "", "", b.baseline, 0.0, 0.0, None
-            for i, j in pairs:
+            for i, j in chain(((i, i) for i in range(len(names))), combinations(range(len(names)), 2)):
                 if (effect := b.effect[i][j]) is not None:
                     level, second = round(b.baseline + effect, 6), names[j] * (i != j)
                     yield b.name, names[i], second, level, effect, b.spread[i][j], b.additivity[i][j]
@@ -163,7 +163,7 @@ class Suggestion:
     condition: str
     node: str  # the one to measure
     disagreement: float  # the entropy of the models' predictions, in bits
-    gain: float  # the part of it that the experiments above do not already cover
+    gain: float  # the share of all disagreement that its result would settle, less what those above it cover
     votes: dict[str, float]  # each predicted outcome, and the share of models behind it
 
 

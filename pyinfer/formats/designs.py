@@ -69,7 +69,7 @@ def read_effects(source: Source) -> tuple[list[Measured], bool]:
             where,
             [cells[i] for i in conditions],
             "" if background is None else cells[background],
-            parse_number(cells[value], "the measured value", where),
+            parse_number(cells[value].replace("\N{MINUS SIGN}", "-"), "the measured value", where),
         )
         for where, cells in table.rows
         if cells[value].lower() not in MISSING

@@ -23,7 +23,7 @@ def diversify(
     if len(codec.wiring.nodes) < len(codec.space):
         # The search leaves out nodes that no row can see. Here they must vary, or they would pass for certain.
         objective = OutcomeObjective(study, wire(codec.space.regulators()))
-        search = GeneticSearch(codec.space, best, study.draft, objective, run)
+        search = GeneticSearch(codec.space, codec.first, study.draft, objective, run)
     scored = [(first, best)]
     for model in Sampler(search, first, ceiling).sample(best, count - 1, SAMPLING_SHARE):
         if run.stop:
