@@ -8,6 +8,7 @@ import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import clingo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -164,7 +165,12 @@ def test_analyses_in_the_folder_get_sections_and_figures(cli, folder):
 def test_users_text_stays_text_in_tables_facts_and_notebooks(cli, tmp_path):
     quoted = HOSTILE.replace('"', '""')
     result = repaired(tmp_path, ROWS.replace("\n10,", f'\n"{quoted}",').replace("impossible", "=SUM(A1)"))
-    assert [conflict.rows for conflict in result.conflicts] == [(HOSTILE,)]  # it went through clingo and back
+    assert [conflict.rows for conflict in result.conflicts] == [(HOSTILE,)]
+    assert cli("encode", "study.toml", "--out", "study.lp").exit_code == 0
+    control = clingo.Control(["--warn=none"])
+    control.load("study.lp")
+    control.ground()
+    assert any(clingo.String(HOSTILE) in atom.symbol.arguments for atom in control.symbolic_atoms)
     with (tmp_path / "result" / "experiments.tsv").open(encoding="utf-8", newline="") as stream:
         cells = [cell for line in csv.reader(stream, delimiter="\t") for cell in line]
     assert "'=SUM(A1)" in cells and not any(cell.startswith("=") for cell in cells)

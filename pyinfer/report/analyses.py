@@ -41,7 +41,8 @@ def ensemble(found: EnsembleSummary) -> Section:
         figures.append(Figure("ensemble-map", "Map of the models", caption, charts.dots(groups)))
     varying = [feature for feature in found.features if 0 < feature.frequency < 1]
     if varying := [feature for feature in varying if feature.kind != "term"] or varying:
-        caption = f"The commonest {min(len(varying), MOST_BARS)} of the {len(varying):,} that only some models have."
+        caption = f"Of the {len(varying):,} that only some models have"
+        caption += f", the commonest {MOST_BARS}." if len(varying) > MOST_BARS else ", all are shown."
         svg = charts.bars({f.name: f.frequency for f in varying[:MOST_BARS]}, "share of models")
         figures.append(Figure("frequencies", f"Frequency of {varying[0].kind}s", caption, svg))
     features = [Row((f.name, f.kind, f.target, f.frequency, f.proof or "sampled")) for f in found.features]
@@ -86,7 +87,7 @@ def _heat_maps(found: Screen) -> Iterator[Figure]:
     if not names:
         return
     most = max(abs(value or 0) for b in backgrounds for line in b.effect for value in line)
-    caption = f"Blue raises {found.readout}, orange lowers it."
+    caption = f"Blue raises {found.readout}, orange lowers it; grey was not run."
     if len(names) < len(found.perturbations):
         caption += f" Shown: the {len(names)} strongest perturbations."
     if all(v is None for b in backgrounds for i, line in enumerate(b.effect) for v in line[:i]):
@@ -102,7 +103,7 @@ def _heat_maps(found: Screen) -> Iterator[Figure]:
 
 
 def suggestions(found: Suggestions) -> Section:
-    note = f"Of {counted(found.candidates, 'candidate')}, these best tell the {counted(found.models, 'model')} apart."
+    note = "These experiments best tell the models apart. Each is ranked by what it adds to those above it."
     rows = [
         Row(
             (s.rank, s.condition, s.node, ", ".join(f"{k} {v:.0%}" for k, v in s.votes.items()), s.disagreement, s.gain)

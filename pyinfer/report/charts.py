@@ -30,7 +30,7 @@ XY = tuple[float, float]
 
 
 class Panel(NamedTuple):
-    """A matrix of a heat map. None leaves a cell out."""
+    """A matrix of a heat map. None makes a cell grey."""
 
     title: str
     columns: Sequence[str]

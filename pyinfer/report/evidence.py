@@ -168,7 +168,9 @@ def _steady_states(rows: Sequence[RowScore]) -> Iterator[Figure]:
         drawn = sorted(nodes, key=lambda node: node not in wrong)[:60]
         ids = [row.id for row in shown]
         panels = [Panel(side, ids, [[s.get(node) for s in states] for node in drawn]) for side, states in sides.items()]
-        caption = "Each steady state beside the model's nearest fixed point; nodes that differ come first."
+        caption = (
+            "Each steady state beside the model's nearest fixed point; nodes that differ come first. Grey is unknown."
+        )
         if len(drawn) < len(nodes) or len(shown) < len(rows):
             caption += f" Shown: {len(drawn)} of {len(nodes):,} nodes, {len(shown)} of {len(rows):,} states."
         yield Figure("steady-states", "Steady states", caption, charts.heat_map(drawn, panels, most=1))

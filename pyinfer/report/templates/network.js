@@ -1,7 +1,8 @@
 // Moving and zooming the network, and the panel of the chosen node.
 
 const LEGIBLE = 0.85; // screen pixels per unit of the picture, at which labels read well
-const LISTED = 12;
+const LISTED = 12; // rows in the panel
+const CROWDED = 25; // edges, past which those away from the chosen node fade
 
 class Explorer {
   constructor(root, experiments) {
@@ -115,7 +116,7 @@ class Explorer {
       box.classList.toggle("near", near.has(i));
       box.classList.toggle("chosen", i === index);
     });
-    this.canvas.classList.toggle("focused", index >= 0);
+    this.canvas.classList.toggle("focused", index >= 0 && this.edges.length > CROWDED);
     this.panel.replaceChildren(...(index < 0 ? this.hint : this.describe(index)));
     if (index >= 0 && approach && this.smallest < LEGIBLE) this.approach(index);
   }
