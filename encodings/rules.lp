@@ -37,9 +37,13 @@ point(N,L,C+B) :- point(N,L-1,C), bit(N,L,_,_,B).
 
 % Sign consistency: a further literal never switches the rule off.
 :- regulators(N,K), point(N,K,C), implicant(N,C), bit(N,_,R,_,B), not both_signs(N,R), C & B = 0, not implicant(N,C+B).
-implicant(N,C) :- cube(N,C), bit(N,L,_,0,B), bit(N,L,_,1,2*B), C & (3*B) = 0, implicant(N,C+B), implicant(N,C+2*B).
 
-shorter(N,C) :- cube(N,C), bit(N,_,_,_,B), C & B > 0, implicant(N,C-B).
+% A cube that leaves out such a regulator implies the rule if both its halves do.
+halves(N,C,C+B,C+2*B) :- cube(N,C), both_signs(N,R), bit(N,_,R,0,B), C & (3*B) = 0.
+implicant(N,C) :- halves(N,C,C0,C1), implicant(N,C0), implicant(N,C1).
+
+shortened(N,C,C-B) :- cube(N,C), bit(N,_,_,_,B), C & B > 0.
+shorter(N,C) :- shortened(N,C,C2), implicant(N,C2).
 term(N,C) :- implicant(N,C), not shorter(N,C).
 literal(N,C,R,V) :- table(N), term(N,C), bit(N,_,R,V,B), C & B > 0.
 

@@ -233,3 +233,12 @@ def test_a_half_known_rule_has_five_models(tmp_path):
     inputs = "".join(f"{name} -> {name}\n${name}: {name}\n" for name in "ABC")
     (tmp_path / "half.aeon").write_text(inputs + "A -> D\nB ->? D\nC ->? D\n$D: A & f(B,C)\n")
     assert pyinfer.enumerate_models(tmp_path / "half.aeon", count=True).count == 5
+
+
+def test_missing_edges_are_sought_among_regulators_of_either_sign(tmp_path):
+    """Every absent edge joins the pool here, so each table has 3**6 cubes."""
+    draft = {"In": "In", "A": "In", "B": "!In", "C": "A & B", "Out": "C", "D": "In"}
+    (tmp_path / "rows.csv").write_text('Perturbation,Node,Outcome\n"In=1",D,ON\n"In=1, A KO",D,OFF\n')
+    found = pyinfer.explain(draft, tmp_path / "rows.csv")
+    assert [{"source": "A", "target": "D", "sign": 1}] in found.details["missing_edges"]["cures"]
+    assert found.details["missing_edges"]["minimal"]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.model.display import Displayed
 from pyinfer.model.network import Edge
 from pyinfer.model.target import Range, Target, conversion, default_target, evaluate, table_size
 from pyinfer.runtime.errors import InputError, did_you_mean, listing
@@ -44,7 +45,7 @@ class Relationship(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class MultilevelNetwork:
+class MultilevelNetwork(Displayed):
     """Variables with ranges and target functions. Methods number the variables by position, not by id."""
 
     variables: tuple[Variable, ...]
