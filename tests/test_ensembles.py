@@ -72,6 +72,10 @@ def test_sampling_a_small_space_finds_it_all_and_ends(small, caplog):
     assert f"found {len(everything)} of the 50" in caplog.text
 
 
+def test_the_solver_adds_the_fits_that_sampling_misses(data):
+    assert len(pyinfer.infer(data / "cad" / "CAD.bnet", data / "cad" / "CAD_data.tsv", models=30, jobs=1).models) == 24
+
+
 def test_without_a_fit_the_best_model_still_comes_first(tmp_path):
     study = pyinfer.load(pyinfer.example("drought", tmp_path))
     result = pyinfer.infer(study, models=8, effort=0.1, jobs=1)
@@ -125,7 +129,7 @@ def test_proofs_hold_of_every_fitting_model(monkeypatch, study):
     fits = [model for model in all_models(study) if brute_fits(model, study)]
     assume(fits)
     shares = {feature.name: feature.frequency for feature in ensemble(Enumeration(len(fits), True, fits)).features}
-    allowed = {1: ("given", "forced"), 0: ("impossible", "not forced")}
+    allowed = {1: ("given", "forced"), 0: ("impossible",)}
     for feature in ensemble(fits[:2], study=study).features:
         assert feature.proof in ("", *allowed.get(shares.get(feature.name, 0), ["not forced"]))
         assert feature.proof or feature.kind == "term"
@@ -299,7 +303,7 @@ def test_a_suggestion_table_can_be_predicted_and_the_answers_read_as_evidence(sm
         (["predict", "m.bnet", "--table", "m.bnet"], "no header row"),
         (["screen", "m.bnet", "--readout", "Grow - Dead"], "'Dead' is not a node"),
         (["screen", "m.bnet", "--readout", "Grow", "--perturb", "Q"], "'Q' is not a node"),
-        (["suggest", "m.bnet"], "one model cannot disagree"),
+        (["suggest", "m.bnet"], "only one model"),
         (["simulate", "m.bnet", "--noise", "2"], "from 0 to 1"),
         (["ensemble", "m.bnet", "--clusters", "0"], "at least 1"),
     ],

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -12,6 +12,7 @@ from pyinfer.formats.table import format_tsv
 from pyinfer.inference import File, Options, Tables, infer, load, split_options
 from pyinfer.model.options import Method, Source
 from pyinfer.model.results import RowScore
+from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, Interrupted, notice
 from pyinfer.runtime.run import Run
 
@@ -52,6 +53,9 @@ def cross_validate(
     """
     study_options, run_options = split_options(options)
     run, study = Run(run_options), load(source, evidence, **study_options)
+    if isinstance(study, Study) and study.evidence.states and study.states != "fixed":
+        notice("a fold's steady states are not the only ones, so --states fixed is used")
+        study = replace(study, states="fixed")
     adapter = adapter_of(study.kind)
     groups = list(adapter.row_groups(study).values())
     if folds < 2:

@@ -46,7 +46,7 @@ def suggest(
         raise InputError(f"--count must be at least 1, got {count}")
     ensemble, folder, _, claims = open_models(source, study, models)
     if (size := len(ensemble.models)) < 2:
-        raise InputError("one model cannot disagree; run `infer` with --models 50, or give the study file here")
+        raise InputError("there is only one model, and it cannot disagree; `infer --models 50` looks for more")
     nodes = ensemble.read_nodes(measure, "--measure")
     contexts = list(ensemble.read_backgrounds(backgrounds).values()) or _usual_contexts(ensemble)
     perturbations = ensemble.read_perturbations(perturb)

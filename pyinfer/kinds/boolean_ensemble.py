@@ -1,10 +1,15 @@
 """`infer --models N` for Boolean studies."""
 
+from collections.abc import Iterator
+from itertools import chain
+
+from pyinfer.asp.enumeration import fitting_models
 from pyinfer.dynamics.wiring import wire
 from pyinfer.heuristics.genetic import GeneticSearch
 from pyinfer.heuristics.outcome_objective import OutcomeObjective
 from pyinfer.heuristics.sampling import Sampler
 from pyinfer.kinds import attractors
+from pyinfer.kinds.boolean_exact import new_engine
 from pyinfer.model.network import Network
 from pyinfer.model.study import Study
 from pyinfer.runtime.errors import notice
@@ -12,6 +17,7 @@ from pyinfer.runtime.run import Run
 from pyinfer.scoring.boolean import score_network
 
 SAMPLING_SHARE = 0.8  # of the time left; the rest is for scoring the models again
+LISTING = (1e6, 0.5)  # work in about microseconds, and the share of the time left
 
 
 def diversify(
@@ -24,12 +30,26 @@ def diversify(
         # The search leaves out nodes that no row can see. Here they must vary, or they would pass for certain.
         objective = OutcomeObjective(study, wire(codec.space.regulators()))
         search = GeneticSearch(codec.space, codec.first, study.draft, objective, run)
-    scored = [(first, best)]
-    for model in Sampler(search, first, ceiling).sample(best, count - 1, SAMPLING_SHARE):
+    scored = {tuple(best.values()): (first, best)}
+    sampled = Sampler(search, first, ceiling).sample(best, count - 1, SAMPLING_SHARE)
+    for model in chain(sampled, _listed(study, count, run) if first.fits else ()):
         if run.stop:
             break
-        if (score := score_network(model, study, attractors)).fits >= first.fits and model != best:
-            scored.append((score, model))
+        if (rules := tuple(model[node] for node in best)) not in scored:
+            if (score := score_network(model, study, attractors)).fits >= first.fits:
+                scored[rules] = score, model
+            if len(scored) == count:
+                break
     if len(scored) < count and not run.interrupted:
         notice(f"found {len(scored):,} of the {count:,} models asked for")
-    return [model for _, model in sorted(scored, key=lambda pair: (not pair[0].fits, -round(pair[0].score, 9)))]
+    return [
+        model for _, model in sorted(scored.values(), key=lambda pair: (not pair[0].fits, -round(pair[0].score, 9)))
+    ]
+
+
+def _listed(study: Study, count: int, run: Run) -> Iterator[Network]:
+    """Fits from the solver. They are much alike, so they only make up for those that sampling does not find."""
+    if not run.stop:
+        with run.stage("listing models", *LISTING) as stage:
+            models = fitting_models(study, new_engine(stage), count, keep=True)
+        yield from models

@@ -108,14 +108,27 @@ class Models(Adapter):
         return rules.fixed is not None and trait in rule_traits(trait.target, rules.fixed)
 
     def prove(self, model: Network, traits: Sequence[Trait], run: Run) -> Proofs:
-        from pyinfer.kinds.boolean_exact import new_engine, what_fits_share
+        from pyinfer.asp.fitting import WIDEST, is_exact
+        from pyinfer.asp.refinement import Refiner
+        from pyinfer.asp.simplest import shared_features
+        from pyinfer.kinds.boolean_exact import new_engine
 
         assert self.study
+        undecided = Proofs(
+            {}, ["Undecided: what all fitting models share. More --effort may tell, if no rule is wide."]
+        )
         with run.stage("proving", PROVING_WORK, 0.7) as stage:
-            shared = what_fits_share(self.study, model, new_engine(stage))
-        if shared is None or not shared.proved:
-            return Proofs({}, ["Undecided: what all fitting models share. A higher --effort may settle it."])
-        verdicts = {trait.name: "not forced" for trait in traits if trait.kind == "edge"}
+            engine = new_engine(stage)
+            if not is_exact(self.study.space, WIDEST) or not engine.can_ground(self.study, WIDEST):
+                return undecided
+            refiner = Refiner(self.study, WIDEST, engine)
+            uses = (atom.arguments for atom in refiner.program.atoms(("uses", 3)))
+            solved = {Edge(source.string, node.string, 2 * value.number - 1) for node, source, value in uses}
+            if not (shared := shared_features(refiner, model)).proved:
+                return undecided
+        # The solver is not asked about the edges that grounding has settled.
+        verdicts = {trait.name: "impossible" for trait in traits if trait.kind == "edge"}
+        verdicts |= dict.fromkeys(map(str, model.edges()), "forced") | dict.fromkeys(map(str, solved), "not forced")
         verdicts |= dict.fromkeys(map(str, shared.required), "forced")
         verdicts |= dict.fromkeys(map(str, shared.impossible), "impossible")
         verdicts |= {trait.name: "forced" for node in shared.forced for trait in rule_traits(node, model[node])}
