@@ -31,7 +31,9 @@ def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) ->
     """For a study that is proved unsatisfiable. With `most`, stop at that many conflicts."""
     relaxation = fit.relaxation
     if not relaxation or (len(relaxation.rows) < len(study.rows) and 4 * relaxation.size < engine.groundable):
-        relaxation = relax(study, fit.refiner, engine, 0.6)
+        if relaxation:
+            del relaxation.program  # its first core is all that is still needed, and memory is dear
+        relaxation = relax(study, fit.refiner, engine, 0.45)
     cores: list[list[str]] = []
     with engine.share(0.6) as relaxation.engine:
         while len(cores) != most and (core := relaxation.core(row for rows in cores for row in rows)):

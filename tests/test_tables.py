@@ -13,6 +13,7 @@ from pyinfer import InputError, infer, score
 from pyinfer.formats.boolean_study import read
 from pyinfer.formats.formula import parse_rule
 from pyinfer.formats.problem import resolve
+from pyinfer.formats.text import decode
 from pyinfer.model.network import Edge
 
 MODEL = {"In": "In", "A": "In", "Ca2+": "A", "8-nitro": "A | Ca2+"}
@@ -299,3 +300,9 @@ def test_the_error_of_caspo_is_reached(data, case):
     folder = data / "peers" / case
     result = infer(folder / "pkn.sif", folder / "dataset.csv", allow_constants=True, jobs=1, effort=0.02)
     assert result.after.metrics["mse"] <= caspo_error(folder) + 0.001
+
+
+@pytest.mark.parametrize("text", ["A KO,\u22120.5\n", "NF\u03baB, 1\n", "x\n" * 5000 + "\u00b5\n", "\u00e9"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_taken_for_windows_text(text, encoding):
+    assert decode(text.encode(encoding), "file") == text

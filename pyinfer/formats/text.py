@@ -7,6 +7,7 @@ from charset_normalizer import from_bytes
 
 from pyinfer.runtime.errors import InputError, LimitError
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that can read a file is taken, however odd the text looks
 MAX_BYTES = 100_000_000
 
 
@@ -30,7 +31,8 @@ def read_text(path: Path) -> str:
 
 def decode(content: bytes, source: str) -> str:
     """UTF-8, UTF-16 or Windows text, without a byte order mark and with every line ended by ``\\n``."""
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best()
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError("is not a text file; save it as UTF-8", source)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

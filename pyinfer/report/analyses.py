@@ -110,6 +110,6 @@ def suggestions(found: Suggestions) -> Section:
         )
         for s in found.experiments
     ]
-    columns = ("Rank", "Perturbation", "Measure", "The models predict", "Disagreement (bits)", "New (bits)")
+    columns = ("Rank", "Perturbation", "Measure", "The models predict", "Disagreement (bits)", "Gain (share)")
     tables = [_table("suggested", "", "", columns, rows)] if rows else []
     return Section("suggestions", "Suggested experiments", [note] * bool(rows) + found.claims, tables=tables)
