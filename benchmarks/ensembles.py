@@ -72,7 +72,7 @@ def doubles(given: argparse.Namespace) -> None:
     """All double perturbations of the ABA model, and a sample of them by pyboolnet."""
     path = DATA / "aba" / "baseline_models" / "ABA_GA_base_A.bnet"
     screen(path, "Closure", perturb="ABI1", backgrounds="ABA=1")  # loads the kernels
-    found, cpu = cpu_time(lambda: screen(path, "Closure", backgrounds="ABA=1"))
+    found, cpu = cpu_time(lambda: screen(path, "Closure", backgrounds="ABA=1", jobs=1))
     whole = run_cli("screen", path, "--readout", "Closure", "--background", "ABA=1")
     rows, primes = list(found.rows()), pyinfer.to_primes(path)
     sample = [rows[i] for i in np.random.default_rng(0).permutation(len(rows))[: given.sample]]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyinfer.dynamics.circuit import Circuit
+from pyinfer.dynamics.circuit import own_copy
 from pyinfer.heuristics.annealing import TOLERANCE, Climate, anneal, new_chain
 from pyinfer.heuristics.genetic import (
     CANDIDATE_WORK,
@@ -73,7 +73,7 @@ def _with_fact(habitat: Habitat, column: int, values: int | Masks) -> Habitat:
 
 def _wander(habitat: Habitat, genome: Genome, climate: Climate, work: float, seed: int, stop: Stop) -> Offspring:
     """Where a walk ends, as opposed to the best that it met. It is not scored."""
-    circuit = Circuit._make(array.copy() for array in habitat.circuit)
+    circuit = own_copy(habitat.circuit)
     worksheet, bench, chain = habitat.objective.worksheet(), new_bench(), new_chain(genome, new_rng(seed))
     climate, spent = climate._replace(target=math.inf), 0
     while spent < work and not stop:

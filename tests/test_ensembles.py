@@ -175,6 +175,19 @@ def test_a_screen_equals_its_predictions_and_finds_the_synergy():
     assert found.strongest(3).perturbations == ["A=0", "B=0", "C=0"]
 
 
+def test_a_screen_is_the_same_on_threads_and_on_a_cluster(monkeypatch, fly, levels):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("pyinfer.analysis.screen.BATCH", 7)
+    jobs = [(GATES, "Grow", "A, B, C"), (fly / "many", "WG", "wg, en, hh"), (levels / "out", "ERK", "RAS, EGF, PTEN")]
+    with distributed.LocalCluster(
+        n_workers=1, host="127.0.0.1", processes=False, protocol="tcp", dashboard_address=None
+    ) as pool:
+        for source, readout, perturb in jobs:
+            ways = ({"jobs": 1}, {"jobs": 2}, {"cluster": pool.scheduler_address})
+            one, *others = (screen(source, readout, perturb=perturb, models=2, **way) for way in ways)
+            assert others == [one, one] and one.conditions == 19
+
+
 def test_measured_effects_give_the_roc_area(tmp_path):
     effects = {"C KO": -2, "A KO + B KO": -0.3, "A KO": -0.5, "B KO": 0.1, "C OE": 0.2, "A OE": ""}
     table = write(tmp_path / "m.csv", "Perturbation,Effect", *(f"{k},{v}" for k, v in effects.items()))

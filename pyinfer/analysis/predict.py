@@ -103,6 +103,7 @@ def _rows(ensemble: Adapter, asked: list[tuple[Condition, str]]) -> list[Predict
     if max(len(asked) * len(ensemble.models), len(conditions) * len(nodes)) > MAX_VALUES:
         raise LimitError(f"that is over {MAX_VALUES:,} predictions; use fewer conditions, nodes or --models")
     cells = tuple(np.array([(conditions[condition], nodes[node]) for condition, node in asked]).T)
+    ensemble.caution(list(conditions), list(nodes))
     values = np.array([found[cells] for found in ensemble.activities(list(conditions), list(nodes))])
     consensus = np.median(voters(values), axis=0)
     outcomes = ensemble.outcomes(consensus)

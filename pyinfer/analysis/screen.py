@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import Any, Literal
 
 import numpy as np
@@ -12,12 +12,15 @@ from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.formats.analyses import Background, Screen, Separation
 from pyinfer.formats.designs import read_effects
+from pyinfer.inference import split_options
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.runtime.run import Run
 
 MAX_CONDITIONS = 1_000_000
 MAX_CELLS = 16_000_000  # of the matrices of all backgrounds
+BATCH = 4095  # conditions per task; with the baseline they fill whole blocks of lanes
 DIGITS = 6
 
 
@@ -32,6 +35,8 @@ def screen(
     measured: Source | None = None,
     study: Source | None = None,
     models: int | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
 ) -> Screen:
     """The mean effect on `readout`, a node or ``"A - B"``, of each perturbation and each pair, in each background.
 
@@ -44,6 +49,7 @@ def screen(
     """
     if goal not in ("lower", "raise"):
         raise InputError(f"--goal must be lower or raise, got {goal!r}")
+    run = Run(split_options({"jobs": jobs, "cluster": cluster})[1])
     ensemble, folder, complete, claims = open_models(source, study, models)
     nodes = _readout(ensemble, readout)
     perturbations = ensemble.read_perturbations(perturb, but=nodes)
@@ -61,18 +67,22 @@ def screen(
     for i, j in () if singles else combinations(range(size), 2):
         if both := combined(perturbations[i], perturbations[j]):
             treatments[i, j] = both
-    conditions = [overlay(c, t) for c in contexts.values() for t in (frozenset(), *treatments.values())]
-    sums, count = np.zeros((3, len(contexts), len(treatments) + 1)), len(ensemble.models)
-    for values in _readings(ensemble, conditions, nodes):
-        levels = values.reshape(len(contexts), -1)
-        sums += (levels, effects := levels - levels[:, :1], effects**2)
+    ensemble.caution(list(contexts.values()), nodes)
+    listed, count = [frozenset(), *treatments.values()], len(ensemble.models)
+    batches = [listed[first : first + BATCH] for first in range(0, len(listed), BATCH)]
+    with run:
+        tasks = zip(*((ensemble, nodes, context, batch) for context in contexts.values() for batch in batches))
+        parts = list(takewhile(lambda _: not run.stop, run.map(_mean_effects, *tasks)))
+    if run.interrupted:
+        raise KeyboardInterrupt
+    means = np.concatenate(parts, axis=1).reshape(3, len(contexts), -1)
     found = Screen(
         " - ".join(nodes),
         goal,
         count,
-        len(conditions),
+        len(contexts) * len(listed),
         list(map(describe, perturbations)),
-        [_background(name, sums[:, b] / count, list(treatments), size, goal) for b, name in enumerate(contexts)],
+        [_background(name, means[:, b], list(treatments), size, goal) for b, name in enumerate(contexts)],
         separation,
         [*claims, spread_claim(count, complete)],
     )
@@ -99,6 +109,14 @@ def _readout(ensemble: Adapter, text: str) -> list[str]:
 
 def _readings(ensemble: Adapter, conditions: Sequence[Condition], nodes: list[str]) -> Iterator[Floats]:
     return (values[:, 0] - values[:, 1:].sum(1) for values in ensemble.activities(conditions, nodes))
+
+
+def _mean_effects(ensemble: Adapter, nodes: list[str], context: Condition, treatments: list[Condition]) -> Floats:
+    """(3, treatments): the mean over the models of the readout, of its change and of the square of that."""
+    sums = np.zeros((3, len(treatments)))
+    for levels in _readings(ensemble, [context, *(overlay(context, each) for each in treatments)], nodes):
+        sums += (levels[1:], effects := levels[1:] - levels[0], effects**2)
+    return sums / len(ensemble.models)
 
 
 def _background(name: str, means: Floats, cells: list[tuple[int, int]], size: int, goal: str) -> Background:

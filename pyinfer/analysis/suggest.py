@@ -63,6 +63,7 @@ def suggest(
     for condition, node in ensemble.measured():
         if node in column and (known := ensemble.in_effect(condition)) in row:
             fresh[row[known], column[node]] = False
+    ensemble.caution(conditions, nodes)
     codes = np.empty((size, fresh.size), np.int8)
     for own, values in zip(codes, ensemble.activities(conditions, nodes), strict=True):
         own[:] = ensemble.outcomes(values).ravel()

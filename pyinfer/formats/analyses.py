@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
 from pyinfer.formats.table import format_tsv
 from pyinfer.formats.text import read_text
+from pyinfer.model.display import Displayed
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.files import write_text
 
@@ -58,7 +59,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class EnsembleSummary:
+class EnsembleSummary(Displayed):
     STEM: ClassVar[str] = "ensemble"
 
     models: int
@@ -111,7 +112,7 @@ class Separation:
 
 
 @dataclass(frozen=True)
-class Screen:
+class Screen(Displayed):
     STEM: ClassVar[str] = "screen"
 
     readout: str  # such as "Proliferation - Apoptosis"
@@ -168,7 +169,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Suggestions:
+class Suggestions(Displayed):
     STEM: ClassVar[str] = "suggestions"
 
     models: int

@@ -103,6 +103,10 @@ class Adapter(ABC):
     def activities(self, conditions: Sequence[Condition], nodes: Sequence[str]) -> Iterator[Floats]:
         """Model by model, its predictions as (conditions, nodes)."""
 
+    def caution(self, conditions: Sequence[Condition], nodes: Sequence[str]) -> None:
+        """Tell the user what may surprise them about these predictions."""
+        return
+
     def outcomes(self, values: Floats) -> NDArray[np.int8]:
         """What an experiment would report, as ordered codes for `label`."""
         return (values > 0).astype(np.int8) + (values >= 0.25) + (values > 0.75) + (values >= 1)

@@ -11,7 +11,7 @@ from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait, Traits, gr
 from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
 from pyinfer.dynamics.trapspaces import explore, new_exploration
-from pyinfer.dynamics.wiring import wire
+from pyinfer.dynamics.wiring import Wiring, wire
 from pyinfer.formats.evidence import read_evidence
 from pyinfer.formats.problem import resolve
 from pyinfer.formats.studies import read_study
@@ -71,12 +71,13 @@ class Models(Adapter):
     def in_effect(self, condition: Condition) -> Condition:
         return self.study.clamps(condition) if self.study else condition
 
+    def _wiring(self, nodes: Sequence[str]) -> Wiring:
+        """One serves all models, so that conditions are packed once."""
+        return wire({node: sorted({x for m in self.models for x in m[node].signs}) for node in self.nodes}, nodes)
+
     def activities(self, conditions: Sequence[Condition], nodes: Sequence[str]) -> Iterator[Floats]:
         conditions = [self.in_effect(condition) for condition in conditions]
-        # One wiring serves all models, so the conditions are packed once.
-        regulators = {node: sorted({x for model in self.models for x in model[node].signs}) for node in self.nodes}
-        wiring = wire(regulators, nodes)
-        self._tell_free_inputs(conditions, wiring.index)
+        wiring = self._wiring(nodes)
         packed, memory = build_conditions(conditions, wiring), new_exploration(wiring, [wiring.index[n] for n in nodes])
         for model in self.models:
             circuit, values = build_circuit(model, wiring), np.empty((len(packed.used), LANES, len(nodes)))
@@ -91,8 +92,10 @@ class Models(Adapter):
                     means[lane] = [exact[node] for node in nodes]
             yield values.reshape(-1, len(nodes))[: len(conditions)]
 
-    def _tell_free_inputs(self, conditions: Sequence[Condition], relevant: Collection[str]) -> None:
-        unset = (x for x in self.inputs if x in relevant and any(c.isdisjoint([(x, 0), (x, 1)]) for c in conditions))
+    def caution(self, conditions: Sequence[Condition], nodes: Sequence[str]) -> None:
+        relevant, resting = self._wiring(nodes).index, self.study.resting if self.study else {}
+        loose = (x for x in self.inputs if x in relevant and x not in resting)
+        unset = (x for x in loose if any(c.isdisjoint([(x, 0), (x, 1)]) for c in conditions))
         if free := list(unset):
             notice(f"inputs left unset: {listing(free)}. Predictions there average over both values")
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 @click.option("--measured", type=options.FILE, metavar="TABLE", help="Compare with these measured effects.")
 @ensembles.study
 @ensembles.models
+@click.option("--jobs", type=int, help="Cores to use.  [default: all]")
+@click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @ensembles.table("every effect")
 @options.as_json
 def command(sources: tuple[Path, ...], out: Path | None, force: bool | None, as_json: bool, **rest: Any) -> None:
