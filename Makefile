@@ -5,10 +5,6 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test lint clean
 
-# numba's cache does not notice a changed callee in another file, so it is keyed by all the sources.
-SOURCES := $(shell find pyinfer asp heuristics -name '*.py' | sort | xargs cat | cksum | cut -d' ' -f1)
-export NUMBA_CACHE_DIR := $(abspath $(VENV))/numba/$(SOURCES)
-
 demo: $(VENV)/installed
 	$(BIN)/pyinfer example drought demo --force
 	$(BIN)/pyinfer infer demo/study.toml --out demo/result --force

@@ -93,7 +93,8 @@ class Completion(clingo.Observer):
     def _find_loops(self) -> None:
         supports = self._supports
         needs = {atom: {x for _, body in rules for x in body if x in supports} for atom, rules in supports.items()}
-        for loop in nx.strongly_connected_components(nx.DiGraph(needs)):
+        graph: nx.DiGraph[int] = nx.DiGraph((atom, x) for atom, needed in needs.items() for x in needed)
+        for loop in nx.strongly_connected_components(graph):
             if len(loop) > 1 or not loop.isdisjoint(needs[next(iter(loop))]):
                 self._loops.append(
                     {atom: [(body, [x for x in xs if x in loop]) for body, xs in supports[atom]] for atom in loop}

@@ -10,8 +10,10 @@ from pyinfer.asp.driver import Answer, encoding, fact, quoted
 from pyinfer.asp.engine import Engine
 from pyinfer.asp.fitting import NARROW, Fit, find_fit, is_exact, proving_width, relax
 from pyinfer.asp.refinement import Refiner
+from pyinfer.asp.relaxation import Relaxation
 from pyinfer.asp.rules import MAX_TABLE, Width, cubes, is_complete, reference_facts
 from pyinfer.dynamics.wiring import wire
+from pyinfer.model.evidence import Experiment
 from pyinfer.model.results import Conflict
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
@@ -35,12 +37,16 @@ def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) ->
             del relaxation.program  # its first core is all that is still needed, and memory is dear
         relaxation = relax(study, fit.refiner, engine, 0.45)
     cores: list[list[str]] = []
-    with engine.share(0.6) as relaxation.engine:
-        while len(cores) != most and (core := relaxation.core(row for rows in cores for row in rows)):
-            cores.append(core)
     with engine.share(0.4) as relaxation.engine:
-        ceiling = relaxation.ceiling()
-    cores = sorted(cores, key=len) or [_blamed(fit)]
+        while core := relaxation.core(row for rows in cores for row in rows):
+            cores.append(core)
+    del relaxation.program
+    # Other conditions hardly ever lower the ceiling, and the solver would search long for a model of them.
+    suspects = [study.rows[row] for rows in cores for row in rows]
+    conditions = list(dict.fromkeys(study.clamps(row.condition) for row in suspects if isinstance(row, Experiment)))
+    with engine.share(0.4) as part:
+        ceiling = Relaxation(study, part, conditions, part.groundable).ceiling() if conditions else study.max_score
+    cores = sorted(cores, key=len)[:most] or [_blamed(fit)]
     found = [minimal_conflict(study, core, engine) for core in cores]
     # With any proved minimal to show, those that the budget left unshrunk serve only to choose rows to drop.
     conflicts = [conflict for conflict in found if conflict.minimal] or found

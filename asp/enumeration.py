@@ -13,7 +13,7 @@ from pyinfer.asp.rules import choices_of, decode
 from pyinfer.model.canalising import count_nested_models
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
-from pyinfer.model.space import ModelSpace
+from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
 
 MOST_LISTED = 1_000_000  # without a limit from the user
@@ -46,7 +46,7 @@ class FittingModels:
 
 def split(study: Study) -> list[Study]:
     """Studies that have each model of this one exactly once: with and without a regulator, at a few nodes."""
-    halves = []
+    halves: list[tuple[RuleSpace, RuleSpace]] = []
     for space in sorted(study.space.values(), key=lambda space: -len(space.literals)):
         optional = [name for name in space.regulators if name not in space.required | space.necessary]
         if optional and space.choices is None and not space.groups and len(halves) < SPLIT_NODES:

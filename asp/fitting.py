@@ -23,7 +23,7 @@ class Fit(NamedTuple):
     answer: Answer  # for the whole model space
     model: Network | None
     refiner: Refiner  # the last one tried
-    relaxation: Relaxation | None = None  # if that gave it
+    relaxation: Relaxation | None = None  # if that gave the answer
 
 
 def widths(space: ModelSpace) -> Iterator[Width]:
@@ -47,26 +47,32 @@ def is_exact(space: ModelSpace, width: Width) -> bool:
 def relax(study: Study, refiner: Refiner, engine: Engine, share: float) -> Relaxation:
     """As large a relaxation as this share of the budget can ground.
 
-    Conditions that the refinement needed come first, then those that the first model fails.
+    Conditions that the refinement needed come first, then those that the first model fails, simplest first.
     """
-    failed = [failure.condition for failure in refiner.checker.failures(study.first_model, None)]
+    failed = sorted((failure.condition for failure in refiner.checker.failures(study.first_model, None)), key=len)
     conditions = list(dict.fromkeys([*reversed(refiner.trials), *failed, *refiner.facts.experiments]))
     return Relaxation(study, engine, conditions, min(MAX_RELAXATION, share * engine.groundable))
 
 
-def find_fit(study: Study, engine: Engine) -> Fit:
-    relaxed, first = False, study.first_model
+def find_fit(study: Study, engine: Engine, relax_first: float = 0.0) -> Fit:
+    """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
+    first = study.first_model
     fits = score_network(first, study, engine.attractors).fits and obeys(first, study.space, engine.constraints)
-    for width in widths(study.space):
+    for number, width in enumerate(widths(study.space)):
         refiner = Refiner(study, width, engine, compare=True)
         if fits:
             return Fit("satisfiable", first, refiner)
+        if number == 0 and relax_first and (proof := _relaxed_proof(study, refiner, engine, relax_first)):
+            return proof
         refiner.refute(first, None)
         attempt = refiner.solve()
         if attempt.answer != "unsatisfiable" or is_complete(study.space, width):
             return Fit(attempt.answer, attempt.models[0] if attempt.models else None, refiner)
-        if not relaxed and not engine.exhausted:
-            relaxed, relaxation = True, relax(study, refiner, engine, 0.4)
-            if relaxation.core() is not None:
-                return Fit("unsatisfiable", None, refiner, relaxation)
+        if number == 0 and not engine.exhausted and (proof := _relaxed_proof(study, refiner, engine, 0.5)):
+            return proof
     return Fit("undecided", None, refiner)
+
+
+def _relaxed_proof(study: Study, refiner: Refiner, engine: Engine, share: float) -> Fit | None:
+    relaxation = relax(study, refiner, engine, share)
+    return None if relaxation.core() is None else Fit("unsatisfiable", None, refiner, relaxation)

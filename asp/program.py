@@ -49,7 +49,8 @@ class Program:
     def literal(self, atom: str) -> int:
         found = self.control.symbolic_atoms[clingo.parse_term(atom)]
         assert found is not None, atom
-        return int(found.literal)
+        literal: int = found.literal
+        return literal
 
     def atoms(self, *signatures: tuple[str, int]) -> dict[Symbol, int]:
         """The atoms of these predicates that are neither facts nor known to be false, with their literals."""
@@ -103,7 +104,6 @@ class Program:
             backend.add_minimize(0, list(costs.items()))
         self._configure(0, project=False)
         self.control.configuration.solver.opt_strategy = "usc,oll,disjoint,stratify"  # type: ignore[union-attr]
-        self.control.configuration.solver.opt_usc_shrink = "min"  # type: ignore[union-attr]
         driver.solve(self.control, stop, None, (), conflicts)
         lower = self.control.statistics["summary"].get("lower") or [0]
         return Bound(int(max(0, lower[0])), driver.conflicts_spent(self.control))

@@ -52,7 +52,10 @@ class Relaxation:
         # Small tables for all conditions prove more than large tables for a few.
         for table in (MAX_TABLE, 256, 64, 32, 16):
             facts = EvidenceFacts(study, width := Width(table))
-            if facts.view_size * (len(experiments) + len(study.evidence.states)) <= size:
+            if (
+                facts.view_size * (sum(len(facts.experiments[c]) for c in conditions) + len(study.evidence.states))
+                <= size
+            ):
                 break
         self.rows = [state.id for state in study.evidence.states]
         own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in study.rows)]
@@ -111,6 +114,7 @@ class Relaxation:
             return study.max_score - certain * unit
         self.program.forbid([switch] for switch in self._switches)
         price = engine.conflict_price(self.size)
-        bound = self.program.least_cost(costs, engine.stage.allowance / price, engine.stage.stop)
+        conflicts = min(engine.stage.allowance / price, CORE_WORK / self.size)
+        bound = self.program.least_cost(costs, conflicts, engine.stage.stop)
         engine.stage.spent += bound.conflicts * price
         return study.max_score - (certain + bound.cost) * unit

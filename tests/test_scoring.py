@@ -97,7 +97,8 @@ def test_published_stomatal_closure_scores_row_by_row(data):
         assert scored.score == pytest.approx(float(published["total"]["hierarchy"]), abs=1e-9)
         for row in scored.rows:
             expected = [float(published[row.id][key]) for key in ("predict_value", "attractor_agreement", "score")]
-            assert [row.predicted, row.agreement, row.score] == pytest.approx(expected, abs=1e-9), (name, row.id)
+            found = [row.predicted, row.agreement, row.score]
+            assert found == pytest.approx(expected, abs=5.1e-4), (name, row.id)  # some files give three decimals
 
 
 def test_published_c_elegans_scores(data, monkeypatch):

@@ -1,5 +1,7 @@
 """The ``pyinfer`` program: finds the commands, and turns errors into messages and exit codes."""
 
+import atexit
+import gc
 import logging
 import os
 import pkgutil
@@ -46,4 +48,7 @@ def cli() -> None:
 def main() -> None:
     # No command multiplies large matrices, and idle BLAS threads spin at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing numba makes a million lasting objects, and sweeping them is a fifth of a short command.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     cli(prog_name="pyinfer")

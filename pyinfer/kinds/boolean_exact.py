@@ -8,7 +8,7 @@ from typing import Any
 from pyinfer.asp.conflicts import Diagnosis, diagnose
 from pyinfer.asp.engine import Engine
 from pyinfer.asp.enumeration import MOST_LISTED, FittingModels, fitting_models, split
-from pyinfer.asp.fitting import WIDEST, find_fit, is_exact, relax
+from pyinfer.asp.fitting import WIDEST, find_fit, is_exact
 from pyinfer.asp.missing_edges import describe, fewest_edges
 from pyinfer.asp.program import Program
 from pyinfer.asp.refinement import Refiner
@@ -21,7 +21,7 @@ from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, listing
 from pyinfer.runtime.run import Run, Stage, Stop
 
-EXPLAINING_WORK, UNSPLIT_WORK, ENUMERATING_WORK = 7e6, 4e6, 1e8  # at effort 1, in about microseconds
+EXPLAINING_WORK, UNSPLIT_WORK, ENUMERATING_WORK = 7.8e6, 4e6, 1e8  # at effort 1, in about microseconds
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,17 @@ def prove_simplest(
 def explain(study: Study, run: Run) -> Explanation:
     with run.stage("explaining", EXPLAINING_WORK) as stage:
         engine = new_engine(stage)
-        with engine.share(0.7) as part:
-            fit = find_fit(study, part)
+        with engine.share(0.8) as part:
+            fit = find_fit(study, part, relax_first=0.65)
         if fit.model is not None:
             return _explain_fits(study, fit.model, engine)
         if fit.answer == "undecided":
-            fit = fit._replace(relaxation=(relaxation := relax(study, fit.refiner, engine, 0.5)))
-            if relaxation.core() is None:
-                claim = "Neither a fit nor a contradiction was found; a higher --effort or --time may settle it"
-                return Explanation("undecided", study.max_score, study.max_score, claims=(claim,))
+            claim = "Neither a fit nor a contradiction was found; a higher --effort or --time may settle it"
+            return Explanation("undecided", study.max_score, study.max_score, claims=(claim,))
         found = diagnose(study, fit, engine)
-        missing = fewest_edges(study, engine)
+        # Edges are cheap to find for steady states; for experiments the search seldom ends, so it gets little.
+        with engine.share(0.15 if study.evidence.experiments else 1.0) as part:
+            missing = fewest_edges(study, part)
     claims, details = describe(missing) if missing else ([], {})
     claims, details = [*_drop_claims(found), *claims], details | {"drop_proved": found.cured}
     return Explanation(

@@ -23,7 +23,7 @@ from pyinfer.runtime.run import Run
 from pyinfer.scoring.boolean import score_network
 
 # Work at effort 1, in about microseconds, and the share of the time left under --time.
-EXACT_ALONE, EXACT_FIRST = (6e7, 0.95), (2e6, 0.15)
+EXACT_ALONE, EXACT_FIRST = (6e7, 0.95), (2.2e6, 0.2)
 DIAGNOSING = (4.5e6, 0.15)
 QUICK_PROOF, PROOF, PROOF_ON_REQUEST = (2.5e5, 0.03), (1e6, 0.1), (6e7, 0.95)
 FIRST_CONFLICTS = 3
@@ -59,9 +59,12 @@ class _Inference:
     def find(self) -> Finding:
         study, method = self.study, self.request.method
         finding, fit = Finding((), "skipped", "genetic"), None
+        self._score(study.first_model)  # loads the kernels, which should not eat a stage's share of --time
         if method != "genetic":
             with self.run.stage("exact search", *(EXACT_ALONE if method == "exact" else EXACT_FIRST)) as stage:
-                fit = find_fit(study, new_engine(stage, self.constraints))
+                # A draft comes with curated experiments, and those nearly always contradict each other somewhere.
+                relax_first = 0.5 if study.draft and method == "auto" else 0.0
+                fit = find_fit(study, new_engine(stage, self.constraints), relax_first)
             finding = Finding([fit.model] if fit.model else (), fit.answer, "exact")
             if fit.answer == "unsatisfiable":
                 with self.run.stage("finding conflicts", *DIAGNOSING) as stage:

@@ -1,22 +1,51 @@
 """How kernels are compiled."""
 
+import hashlib
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from pyinfer.runtime.errors import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+KERNEL_FOLDERS = ("dynamics", "heuristics", "runtime", "scoring")
 # Without the runtime (NRT) numba keeps no reference counts, which otherwise dominate short calls.
 UNMANAGED = {"_nrt": False, "error_model": "numpy"}
 
 
+@cache
+def _sources() -> str:
+    """A digest of every file that holds compiled code."""
+    folders = (Path(root, name) for root in sys.modules["pyinfer"].__path__ for name in KERNEL_FOLDERS)
+    texts = (path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(
+        b"".join(text for text in texts if re.search(rb"jit import|numba|implement\(", text))
+    ).hexdigest()
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        """numba watches only a kernel's own file, and would go on running a callee that has changed in another."""
+        return (*super()._index_key(signature, codegen), _sources())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import its whole library, half a second that a kernel without the runtime can skip."""
+        return self._load_overload(signature, context)
+
+
 def kernel(function: F) -> F:
     """Compile an entry point that allocates nothing. It is cached on disk and releases the GIL."""
-    return cast(F, numba.njit(cache=True, nogil=True, **UNMANAGED)(function))
+    compiled = numba.njit(nogil=True, **UNMANAGED)(function)
+    compiled._cache = _KernelCache(function)
+    return cast(F, compiled)
 
 
 def subroutine(function: F) -> F:
