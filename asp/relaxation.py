@@ -52,10 +52,8 @@ class Relaxation:
         # Small tables for all conditions prove more than large tables for a few.
         for table in (MAX_TABLE, 256, 64, 32, 16):
             facts = EvidenceFacts(study, width := Width(table))
-            if (
-                facts.view_size * (sum(len(facts.experiments[c]) for c in conditions) + len(study.evidence.states))
-                <= size
-            ):
+            views = len(study.evidence.states) + sum(len(facts.experiments[clamps]) for clamps in conditions)
+            if facts.view_size * views <= size:
                 break
         self.rows = [state.id for state in study.evidence.states]
         own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in study.rows)]
