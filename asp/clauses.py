@@ -100,11 +100,6 @@ class Completion(clingo.Observer):
                     {atom: [(body, [x for x in xs if x in loop]) for body, xs in supports[atom]] for atom in loop}
                 )
 
-    @property
-    def tight(self) -> bool:
-        """Whether the models of the clauses are exactly the answer sets."""
-        return not self._loops
-
     def unfounded(self, true: set[int]) -> Iterator[list[int]]:
         """Clauses against the atoms that hold only because of each other; `true` has the model's literals."""
         for loop in self._loops:

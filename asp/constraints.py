@@ -57,14 +57,16 @@ class _Locator(ast.Transformer):
         return node.update(**changes)
 
 
-def parse_program(paths: Sequence[Path]) -> tuple[list[ast.AST], list[tuple[str, Location]]]:
+def parse_program(
+    paths: Sequence[Path], read: Callable[[Path], str] = read_text
+) -> tuple[list[ast.AST], list[tuple[str, Location]]]:
     """The statements of the files, without #show, and their quoted names."""
     statements: list[ast.AST] = []
     names = []
     for path in paths:
         parsed: list[ast.AST] = []
         with clingo_errors(path) as logger:
-            ast.parse_string(read_text(path), parsed.append, logger=logger)
+            ast.parse_string(read(path), parsed.append, logger=logger)
         locator = _Locator(path)
         for statement in parsed:
             kind, where = statement.ast_type, Location(str(path), statement.location.begin.line)

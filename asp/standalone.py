@@ -1,5 +1,6 @@
 """Solving exported facts together with the user's own constraints."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from pyinfer.asp import driver
 from pyinfer.asp.constraints import check_names, clingo_errors, ground_statements, parse_program
 from pyinfer.asp.evidence import BASE, STEPWISE
 from pyinfer.asp.rules import decode
+from pyinfer.formats.text import read_text
 from pyinfer.model.evidence import Evidence, Experiment, Outcome, SteadyState
 from pyinfer.model.network import Network
 from pyinfer.model.results import Enumeration
@@ -22,6 +24,7 @@ from pyinfer.runtime.run import Stage
 from pyinfer.scoring.boolean import Solver, score_network
 
 CHECKING_WORK = 1000  # per answer set, in about microseconds
+FACTS = re.compile(r"""(?<=\.\n)(?:[a-z_]+\((?:"[^"\\\n]*+"|\w++|,)++\)\.\n){20,}""")
 
 
 class _Facts:
@@ -77,11 +80,22 @@ class _Facts:
 
 def solve_files(paths: Sequence[Path], limit: int | None, stage: Stage, attractors: Solver) -> Enumeration:
     """Each answer set is checked against the evidence, so a relaxation too gives only fitting models."""
-    statements, names = parse_program(paths)
+    exported: list[str] = []
+
+    def set_aside(facts: re.Match[str]) -> str:
+        exported.append(facts[0])
+        return "\n" * facts[0].count("\n")
+
+    def read(path: Path) -> str:
+        """Checking each statement in Python would take most of the time, so exported facts go straight to clingo."""
+        text = read_text(path)
+        return text if "%*" in text else FACTS.sub(set_aside, text)
+
+    statements, names = parse_program(paths, read)
     with clingo_errors() as logger:
         control = clingo.Control(["0", "--project=show"], logger=logger)
         # A self-contained file repeats these rules, which does no harm.
-        control.add("base", [], driver.encoding(*BASE, *STEPWISE))
+        control.add("base", [], driver.encoding(*BASE, *STEPWISE) + "".join(exported))
         ground_statements(control, statements)
     facts = _Facts(control)
     study, choices = facts.study(), facts.choices()

@@ -1,7 +1,7 @@
 """The model space: which rules each node may have."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
@@ -110,9 +110,6 @@ class RuleSpace:
         while loose := self.split(term):
             term |= min((group for group in self.groups if min(loose) in group), key=lambda group: len(group - term))
         return term
-
-    def without_mechanisms(self) -> "RuleSpace":
-        return replace(self, required=frozenset(), necessary=frozenset(), groups=(), choices=None)
 
 
 class ModelSpace(Mapping[str, RuleSpace]):
