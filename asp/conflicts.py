@@ -154,6 +154,14 @@ def _unfixed(space: RuleSpace) -> RuleSpace:
     return replace(space, choices=None) if is_claim and cubes(space) <= MAX_TABLE else space
 
 
+def _given_forms(study: Study, rows: Sequence[str]) -> list[str]:
+    """Nodes upstream of the rows whose given rules cannot be waived, and so may be to blame unnoticed."""
+    observed = [row.node for row in map(study.rows.get, rows) if isinstance(row, Experiment)]
+    relevant = wire(study.space.regulators(), observed if len(observed) == len(rows) else None).nodes
+    spaces = (study.space[node] for node in relevant if node not in study.space.inputs)
+    return [space.node for space in spaces if space.literals and _unfixed(space).choices]
+
+
 def _mechanisms(space: RuleSpace) -> Iterator[tuple[str, str]]:
     node, name = space.node, quoted(space.node)
     if space.fixed:
@@ -180,6 +188,7 @@ def _in_words(
     if study.states != "fixed" and any(state.id in rows for state in study.evidence.states):
         text += f" as the only {'attractors' if study.states == 'only' else 'fixed points'}"
     givens = ["the mechanisms hold"] if mechanisms is None else list(mechanisms)
+    givens += [f"{listing(given)} must have the given form"] if (given := _given_forms(study, rows)) else []
     givens += ["your constraints apply"] * bool(engine.constraints)
     text += f", given the graph and that {'; '.join(givens)}." if givens else " with any rules that the graph allows."
     return Conflict(tuple(rows), tuple(mechanisms or ()), text + ("" if minimal else " (Not proved minimal.)"), minimal)

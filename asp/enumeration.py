@@ -83,14 +83,19 @@ def fitting_models(study: Study, engine: Engine, limit: int | None, keep: bool) 
             else:
                 factor = _checked(refiner, nodes, others, limit, exact)
         factors.append(factor if factor.size else Factor(1, False, [{node: first.models[0][node] for node in nodes}]))
-    return FittingModels(study, factors, limit or (MOST_LISTED if keep else None))
+    most = limit or (MOST_LISTED if keep else None)
+    if keep and most and engine.stage.run.timed:  # writing them takes time too
+        most = min(most, max(100, int(engine.stage.affordable(per_second=1e6) / (10 + 3 * len(study.space)))))
+    return FittingModels(study, factors, most)
 
 
 def _answer_sets(
     refiner: Refiner, engine: Engine, nodes: list[str], others: list[int], limit: int | None, keep: bool
 ) -> Factor:
     stage, price = engine.stage, LISTING_WORK + 5 * len(refiner.latest) if keep else COUNTING_WORK
-    most = int(max(2, min(stage.allowance / price, limit + 1 if limit else 2**31 - 1)))
+    # Models are decoded after the solver stops, so under --time they must be paid for in advance.
+    budget = stage.affordable(per_second=5e5) if keep else stage.allowance
+    most = int(max(2, min(budget / price, limit + 1 if limit else 2**31 - 1)))
     assumed = [*others, *refiner.assumptions()]
     if not keep:
         factor = Factor(*refiner.program.count(assumed, stage.stop, most))

@@ -10,7 +10,7 @@ from typing import Any, Literal, Unpack, cast, get_args
 from pyinfer.formats.problem import Problem, read_document, resolve
 from pyinfer.formats.studies import read_study
 from pyinfer.kinds import AnyStudy, Request, kind_of
-from pyinfer.kinds.folder import ResultFolder, provenance
+from pyinfer.kinds.folder import REPORT, ResultFolder, provenance
 from pyinfer.model.options import Method, Source, StudyOptions
 from pyinfer.model.results import Changes, Enumeration, Explanation, Finding, Model, Result, Score
 from pyinfer.runtime.errors import InputError, Interrupted, UnsavedResult, did_you_mean
@@ -104,6 +104,8 @@ def infer(
     request = Request(method, models, minimise, tuple(map(Path, constraints)), Path(priorities) if priorities else None)
     folder = None if out is None else ResultFolder(Path(out), study, provenance(study, problem, request, run_options))
     if folder and (finished := folder.prepare(resume, force)):
+        if not (folder.path / REPORT).exists():
+            _write_report(folder)
         return finished
     with Run(run_options, folder.checkpoint if folder else None, began) as run:
         result = _assess(kind_of(study).infer(study, request, run), study, run)
@@ -114,12 +116,16 @@ def infer(
             text = kind_of(study).format_model(result.model) if result.model else ""
             raise UnsavedResult(str(error), result, text) from None
         if folder:
-            from pyinfer.report.page import write_report  # templates take a while to import
-
-            write_report(folder.path)
+            _write_report(folder)
     if result.interrupted:
         raise Interrupted(result)
     return result
+
+
+def _write_report(folder: ResultFolder) -> None:
+    from pyinfer.report.page import write_report  # templates take a while to import
+
+    write_report(folder.path)
 
 
 def _assess(finding: Finding, study: AnyStudy, run: Run) -> Result:

@@ -242,3 +242,19 @@ def test_missing_edges_are_sought_among_regulators_of_either_sign(tmp_path):
     found = pyinfer.explain(draft, tmp_path / "rows.csv")
     assert [{"source": "A", "target": "D", "sign": 1}] in found.details["missing_edges"]["cures"]
     assert found.details["missing_edges"]["minimal"]
+
+
+def test_a_half_known_rule_is_named_in_conflicts_and_not_overturned_by_the_pool(tmp_path):
+    model, rows = tmp_path / "half.aeon", tmp_path / "rows.csv"
+    rows.write_text('Perturbation,Node,Outcome\n"A=1, B=0",C,OFF\n')
+    model.write_text("A ->? C\nB ->? C\n$C: A | f(B)\n")
+    assert "C must have the given form" in pyinfer.explain(model, rows).conflicts[0].text
+    model.write_text("A ->? C\nB ->? C\n$C: A & f(B)\n")
+    with pytest.raises(pyinfer.InputError, match="half-known rule of C"):
+        pyinfer.load(model, rows, knowledge={"edge_pool": [["A", "C", "-"]]})
+
+
+def test_dropping_one_of_the_only_states_is_not_called_a_cure():
+    states = {"1": {"A": 1, "C": 1}, "2": {"A": 0, "C": 1}}
+    found = pyinfer.explain({"A": "A", "C": "A"}, states, states="only-fixed")
+    assert (found.drop, found.details["drop_proved"]) == (("2",), False)

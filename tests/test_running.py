@@ -122,6 +122,19 @@ def test_a_result_never_replaces_an_input(cli):
     assert Path("experiments.tsv").read_text() == before
 
 
+@pytest.mark.parametrize("name", ["screen.tsv", "models/models.tsv"])
+def test_files_of_the_user_are_not_taken_for_stale_results(cli, name):
+    cli("example", "drought", ".")
+    Path("out/models").mkdir(parents=True)
+    for own in (name, "models/models.txt"):
+        Path("out", own).write_text("mine")
+    command = ("infer", "study.toml", "--out", "out", "--effort", 0.1)
+    assert cli(*command).exit_code == 2
+    assert Path("out", name).read_text() == "mine"
+    assert cli(*command, "--force").exit_code == 0
+    assert Path("out/models/models.txt").read_text() == "mine"
+
+
 def test_a_disk_that_fills_up_loses_no_model(cli, monkeypatch):
     cli("example", "drought", ".")
     writes = iter([None])

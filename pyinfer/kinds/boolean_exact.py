@@ -83,8 +83,9 @@ def explain(study: Study, run: Run) -> Explanation:
         # Edges are cheap to find for steady states; for experiments the search seldom ends, so it gets little.
         with engine.share(0.15 if study.evidence.experiments else 1.0) as part:
             missing = fewest_edges(study, part)
+    proved = found.cured and study.without(found.drop).states == study.states
     claims, details = describe(missing) if missing else ([], {})
-    claims, details = [*_drop_claims(found), *claims], details | {"drop_proved": found.cured}
+    claims, details = [*_drop_claims(study, found), *claims], details | {"drop_proved": proved}
     return Explanation(
         "unsatisfiable",
         study.max_score,
@@ -96,7 +97,9 @@ def explain(study: Study, run: Run) -> Explanation:
     )
 
 
-def _drop_claims(found: Diagnosis) -> list[str]:
+def _drop_claims(study: Study, found: Diagnosis) -> list[str]:
+    if found.cured and study.without(found.drop).states != study.states:
+        return ["Without these rows a model has the other states as fixed points, though perhaps not as the only ones"]
     if found.cured:
         return ["Proved: a model fits all other rows, and no rows of less weight would do"]
     return ["Dropping these rows ends the conflicts found; the rest may hold more"] if found.drop else []

@@ -21,17 +21,13 @@ from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.files import write_text
 from pyinfer.runtime.run import RunOptions
 
-ENUMERATION, MODELS = "enumeration.json", "models"
+ENUMERATION, MODELS, REPORT = "enumeration.json", "models", "report.html"
 IN_MEMORY = "<object>"
+# Every file that a result of any kind may have. No other is ever replaced or removed.
 OUTPUTS = (
-    results.RESULT,
-    ENUMERATION,
-    results.CHECKPOINT,
-    results.EXPERIMENTS,
-    "model.bnet",
-    "model.json",
-    "report.html",
-    MODELS,
+    *(results.RESULT, ENUMERATION, results.CHECKPOINT, results.EXPERIMENTS, "model.bnet", "model.json", REPORT),
+    *(f"{MODELS}/models.{ending}" for ending in ("tsv", "jsonl", "interactions.npz")),
+    *analyses.FILES,
 )
 
 
@@ -96,10 +92,12 @@ class ResultFolder:
 
     def prepare(self, resume: bool, force: bool) -> Result | None:
         """Fail now if the result could not be written. Return the result of a run that has finished."""
-        for name in self.provenance["inputs"]:
-            if Path(name).name in OUTPUTS and Path(name).resolve() == (self.path / Path(name).name).resolve():
-                raise InputError("is an input, and the result would replace it; choose another folder", name)
+        inputs = {Path(name).resolve() for name in self.provenance["inputs"]}
         present = [name for name in OUTPUTS if os.path.lexists(self.path / name)]
+        for path in (self.path / name for name in present):
+            if path.resolve() in inputs or path.is_dir():
+                kind = "a folder" if path.is_dir() else "an input"
+                raise InputError(f"is {kind}, and the result would replace it; choose another --out", str(path))
         if resume and results.CHECKPOINT in present:
             self.checkpoint.load()
         elif resume and results.RESULT in present:
@@ -144,11 +142,9 @@ class ResultFolder:
 
     def _replace(self, texts: dict[str, str], models: Any) -> None:
         """Write the new files, then remove those of an earlier result that would pass for part of this one."""
-        if models is not None:
-            self.kind.save_models(models, self.study, self.path / MODELS)
+        stored = () if models is None else self.kind.save_models(models, self.study, self.path / MODELS)
         for name, text in texts.items():
             write_text(self.path / name, text)
-        stale = [self.path / name for name in {*OUTPUTS, *analyses.FILES} - {*texts, results.CHECKPOINT, MODELS}]
-        stale += [*self.path.glob(".*.partial"), *self.path.glob(f"{MODELS}/sampled.*")]
-        for path in [*stale, *(self.path.glob(f"{MODELS}/models.*") if models is None else ())]:
+        kept = {self.path / name for name in (*texts, results.CHECKPOINT)}.union(stored)
+        for path in {*(self.path / name for name in OUTPUTS), *self.path.glob(".*.partial")} - kept:
             path.unlink(missing_ok=True)

@@ -174,8 +174,6 @@ def save_models(models: Iterable[Any], study: TrajectoryStudy, folder: Path) -> 
         written = write_store(InteractionModels.of(study.space, models), study, folder)
     else:
         write_models(written := folder / RULES_FILE, study.tissue.nodes, models)
-    for stale in set(folder.glob("models.*")) - {written}:
-        stale.unlink()
     return [written]
 
 

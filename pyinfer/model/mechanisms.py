@@ -22,6 +22,11 @@ def build_space(
     for pooled, listed in ((False, prior.edges), (True, knowledge.edge_pool)):
         for source, target, sign in listed:
             edges[target].setdefault((source, sign), pooled)
+    for edge in knowledge.edge_pool:
+        source, target, sign = edge
+        if source in prior.knowledge.necessary.get(target, ()) and edges[target][source, sign]:
+            message = f"the pool edge {edge} goes against the half-known rule of {target} in {prior.source}; drop one"
+            raise InputError(message, knowledge.where("edge_pool"))
     undetermined, fixed = set(prior.undetermined()), set(knowledge.fixed)
     spaces = {}
     for node in prior.nodes:

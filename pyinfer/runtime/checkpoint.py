@@ -27,10 +27,12 @@ class Checkpoint:
                 saved = dict(archive)
             same = saved["format"] == FORMAT and saved["fingerprint"] == self.arrays["fingerprint"]
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            raise InputError("is not a readable checkpoint; pass --force to start afresh", str(self.path)) from None
+            raise InputError(
+                "is not a readable checkpoint; start afresh with --force in place of --resume", str(self.path)
+            ) from None
         if not same:
             raise InputError(
-                "belongs to a run with other inputs or settings; repeat that command, or pass --force to start afresh",
+                "belongs to a run with other inputs or settings; repeat that command, or start afresh with --force in place of --resume",
                 str(self.path),
             )
         self.arrays = saved
