@@ -32,7 +32,7 @@ class Checkpoint:
             ) from None
         if not same:
             raise InputError(
-                "belongs to a run with other inputs or settings; repeat that command, or start afresh with --force in place of --resume",
+                "is of a run with other inputs or settings; repeat that command, or use --force in place of --resume",
                 str(self.path),
             )
         self.arrays = saved
