@@ -60,7 +60,7 @@ class Program:
     def new_switch(self) -> int:
         """A literal that may be assumed either way."""
         with self.control.backend() as backend:
-            switch = backend.add_atom()
+            switch: int = backend.add_atom()
             backend.add_rule([switch], choice=True)
         return switch
 

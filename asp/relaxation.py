@@ -10,7 +10,8 @@ from pyinfer.model.evidence import Condition
 from pyinfer.model.study import Study
 from pyinfer.scoring.hierarchy import rank_experiments
 
-CORE_WORK = 1e9  # conflicts times ground rules, for one core
+# Conflicts times ground rules. Cores come within a few conflicts, while finding that none is left takes very many.
+CORE_WORK, CEILING_WORK = 5e7, 5e8
 COST_SCALE = 1000  # the largest cost of half a row
 
 
@@ -112,7 +113,7 @@ class Relaxation:
             return study.max_score - certain * unit
         self.program.forbid([switch] for switch in self._switches)
         price = engine.conflict_price(self.size)
-        conflicts = min(engine.stage.allowance / price, CORE_WORK / self.size)
+        conflicts = min(engine.stage.allowance / price, CEILING_WORK / self.size)
         bound = self.program.least_cost(costs, conflicts, engine.stage.stop)
         engine.stage.spent += bound.conflicts * price
         return study.max_score - (certain + bound.cost) * unit
