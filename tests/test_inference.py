@@ -249,7 +249,7 @@ def test_a_half_known_rule_is_named_in_conflicts_and_not_overturned_by_the_pool(
     rows.write_text('Perturbation,Node,Outcome\n"A=1, B=0",C,OFF\n')
     model.write_text("A ->? C\nB ->? C\n$C: A | f(B)\n")
     assert "C must have the given form" in pyinfer.explain(model, rows).conflicts[0].text
-    model.write_text("A ->? C\nB ->? C\n$C: A & f(B)\n")
+    model.write_text("A -> C\nB ->? C\n$C: A & f(B)\n")
     with pytest.raises(pyinfer.InputError, match="half-known rule of C"):
         pyinfer.load(model, rows, knowledge={"edge_pool": [["A", "C", "-"]]})
 

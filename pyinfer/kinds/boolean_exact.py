@@ -21,7 +21,7 @@ from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, listing
 from pyinfer.runtime.run import Run, Stage, Stop
 
-EXPLAINING_WORK, UNSPLIT_WORK, ENUMERATING_WORK = 7.8e6, 4e6, 1e8  # at effort 1, in about microseconds
+EXPLAINING_WORK, UNSPLIT_WORK, ENUMERATING_WORK = 7.4e6, 4e6, 1e8  # at effort 1, in about microseconds
 
 
 @dataclass(frozen=True)
