@@ -24,7 +24,7 @@ from pyinfer.scoring.boolean import score_network
 
 # Work at effort 1, in about microseconds, and the share of the time left under --time.
 EXACT_ALONE, EXACT_FIRST = (6e7, 0.95), (2.2e6, 0.2)
-DIAGNOSING = (4.5e6, 0.15)
+DIAGNOSING = (2e6, 0.15)  # kept short, as it uses one core; `explain` proves more
 QUICK_PROOF, PROOF, PROOF_ON_REQUEST = (2.5e5, 0.03), (1e6, 0.1), (6e7, 0.95)
 FIRST_CONFLICTS = 3
 
