@@ -257,7 +257,7 @@ def test_deep_nesting(tmp_path):
             "</apply>", "</apply>" * (depth + 1)
         )
 
-    assert parse_sbml(nested(20_001)).rules["A"] == parse_rule("!B")
+    assert parse_sbml(nested(9_901)).rules["A"] == parse_rule("!B")
     with pytest.raises(LimitError, match="nested"):
         parse_sbml(nested(30_000))
 

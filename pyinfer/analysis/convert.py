@@ -39,8 +39,7 @@ def convert(
     tell_odd_regulators(prior)
     if kind in ("bnet", "booleannet", "sbml"):
         network_of(prior)
-    else:
-        _tell_losses(prior, kind)
+    _tell_losses(prior, kind)
     spell = identifier if identifiers or kind in ("aeon", "booleannet") else plain_name
     forced = renaming(prior.nodes, (lambda name: sif_name(spell(name))) if kind in ("sif", "edges") else spell)
     write_text(path, _writer(kind)(rename(prior, forced)))
@@ -75,10 +74,11 @@ def _written_rules(prior: Prior) -> dict[str, Rule]:
 def _tell_losses(prior: Prior, kind: str) -> None:
     known = prior.knowledge
     lost = {
-        "rules": prior.rules if kind != "aeon" else (),
-        "required edges": known.regulate if kind != "aeon" else (),
+        "rules": prior.rules if kind in ("sif", "edges") else (),
+        "required edges": known.regulate if kind in ("sif", "edges") else (),
         "half-known rules": [*known.necessary, *known.choices],
         "AND gates": known.gates if kind != "sif" else (),
+        "resting values": known.resting if kind != "sbml" else (),
     }
     for what, nodes in lost.items():
         if nodes:

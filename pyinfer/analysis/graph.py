@@ -1,6 +1,6 @@
 """Builds a signed prior graph from an interaction database or from pathway files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, permutations, product
 from os import PathLike
@@ -79,12 +79,13 @@ def _check(path: Path | None, levels: int | None, max_length: int | None, force:
         refuse_overwrite(path, force)
 
 
-def _merged(sources: Iterable[Source]) -> dict[Edge, int]:
+def _merged(sources: Sequence[Source]) -> dict[Edge, int]:
     """The references of each edge; a pathway file counts as one. Of two opposite signs the better supported stays."""
     support: dict[Edge, int] = {}
-    for source in sources:
-        pathway = Path(source_name(source)).suffix.lower() in PATHWAYS
-        found = dict.fromkeys(read_kgml(Path(source_name(source))), 1) if pathway else read_interactions(source)
+    paths = [Path(source_name(source)) for source in sources]
+    pathways = read_kgml([path for path in paths if path.suffix.lower() in PATHWAYS])
+    for source, path in zip(sources, paths):
+        found = dict.fromkeys(pathways[path], 1) if path in pathways else read_interactions(source)
         for edge, count in found.items():
             support[edge] = support.get(edge, 0) + count
     outvoted = {edge for edge, count in support.items() if support.get(edge._replace(sign=-edge.sign), 0) > count}

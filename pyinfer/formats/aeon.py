@@ -41,6 +41,8 @@ def parse_aeon(text: str, source: str = "<string>") -> Prior:
     {'B': ('A',)}
     """
     graph, formulas, rules = _read_lines(text, source)
+    if properties := re.findall(r"(?m)^#!\s*(?:dynamic|static)_property", text):
+        notice(f"{source}: Sketchbook's properties are not used ({len(properties)}); give observations as a table")
     sketches = {node: parse_sketch(formula, graph, rules.lines[node]) for node, formula in formulas.items()}
     _refuse_shared_functions(sketches, rules, graph)
     necessary: dict[str, tuple[str, ...]] = {}

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from pyinfer.formats.formula import is_name, parse_rule
+from pyinfer.formats.formula import is_name, parse_rule, refuse_disguised
 from pyinfer.formats.names import plain_name, renaming
 from pyinfer.formats.text import excerpt
-from pyinfer.model.knowledge import Prior
+from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import MAX_NODES
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
@@ -16,10 +17,10 @@ _UPDATE = re.compile(r"(?:\d+\s*:)?([^=*]*)\*\s*=(.*)")  # with an optional rank
 _INITIAL = re.compile(r"(.*=)\s*(true|false|random|0|1)", re.I)
 
 
-def statements(text: str, source: str) -> Iterator[tuple[Location, str]]:
+def statements(text: str, source: str, comment: str = "#") -> Iterator[tuple[Location, str]]:
     """The lines that hold more than a comment."""
     for number, line in enumerate(text.split("\n"), 1):
-        if line := line.partition("#")[0].strip():
+        if line := (re.split(comment, line, maxsplit=1)[0] if "#" in line else line).strip():
             yield Location(source, number), line
 
 
@@ -46,6 +47,7 @@ class Rules(dict[str, Rule]):
     def prior(self, source: str) -> Prior:
         if not self:
             raise InputError("holds no rules; expected lines such as 'A, B & !C'", source)
+        refuse_disguised(self, self.lines.__getitem__)
         return Prior.from_rules(dict(self), source)
 
 
@@ -56,10 +58,10 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
     Network({'V-ATPase': '1', '8-nitro': '!V-ATPase'})
     """
     rules = Rules()
-    headed = False
+    headed = ""
     for where, line in statements(text, source):
-        if not (rules or headed) and (header := _HEADER.fullmatch(line.rstrip(",; \t"))):
-            headed = True
+        if (line == headed or not (rules or headed)) and (header := _HEADER.fullmatch(line.rstrip(",; \t"))):
+            headed = line  # it comes again where two files were joined
             if header[2]:
                 raise InputError("probabilistic networks are not supported; give each node one rule", where)
             continue
@@ -79,11 +81,11 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
 
 
 def parse_booleannet(text: str, source: str = "<string>") -> Prior:
-    """Read `A *= rule` lines. Initial values are no part of the model, so a node that has only one is an input."""
+    """Read `A *= rule` lines. A node that has only an initial value is an input, which rests at that value."""
     rules = Rules()
     lines = list(statements(text, source))
     starred = any(_UPDATE.fullmatch(line) for _, line in lines)
-    initial: set[str] = set()
+    initial: dict[str, str] = {}
     for where, line in lines:
         if update := _UPDATE.fullmatch(line):
             rules.define(update[1].strip(), update[2], where)
@@ -91,13 +93,16 @@ def parse_booleannet(text: str, source: str = "<string>") -> Prior:
             node, _, formula = line.partition("=")
             rules.define(node.strip(), formula, where)
         elif (start := _INITIAL.fullmatch(line)) and all(is_name(n.strip()) for n in start[1].split("=")[:-1]):
-            initial |= {node.strip() for node in start[1].split("=")[:-1]}
+            initial |= {node.strip(): start[2].lower() for node in start[1].split("=")[:-1]}
         else:
             raise InputError(f"expected 'A *= rule' or 'A = True', got {excerpt(line)}", where)
     prior = rules.prior(source)
-    if unused := sorted(initial.difference(prior.nodes)):
+    if unused := sorted(initial.keys() - set(prior.nodes)):
         notice(f"{source}: left out {listing(unused)}, which only the initial state names")
-    return prior
+    if len({int(rank[1]) for _, line in lines if (rank := re.match(r"(\d{1,9})\s*:", line))}) > 1:
+        notice(f"{source}: ranks are not used; no node is updated before another")
+    inputs = [node for node in prior.ruleless_inputs() if initial.get(node, "random") != "random"]
+    return replace(prior, knowledge=Knowledge(resting={node: int(initial[node] in ("true", "1")) for node in inputs}))
 
 
 def format_bnet(network: Mapping[str, Rule]) -> str:

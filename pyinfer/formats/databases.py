@@ -46,7 +46,7 @@ def read_interactions(source: Source) -> dict[Edge, int]:
     cited: dict[Edge, set[str]] = {}
     counted: Counter[Edge] = Counter()
     unsigned = []
-    for where, row in _records(table):
+    for where, row in _records(table.uncommented()):
         signs = _signs(row, where) if row["source"] and row["target"] else ()
         if not signs:
             unsigned.append(where)
@@ -109,7 +109,8 @@ def read_genes(source: Source) -> list[Gene]:
         names = ((n, name.strip(' "')) for n, line in lines for name in re.split(r"[\t,;]", line.partition("#")[0]))
         return [Gene(name, name, frozenset(), Location(source_name(source), n)) for n, name in names if name]
     columns, genes = table.columns(GENE_COLUMNS), []
-    for where, cells in table.rows:
+    table.tell_unused(columns.values())
+    for where, cells in table.uncommented().rows:
         symbol, node = (cells[columns[key]] if key in columns else "" for key in ("gene", "node"))
         roles = frozenset(role for role in ROLES if role in columns and _flag(cells[columns[role]], role, where))
         if not (symbol or node):

@@ -40,16 +40,11 @@ def _table(source: Source, needs: str, titles: tuple[str, ...] = ()) -> tuple[Ta
     return table, [i for i, title in enumerate(table.header.cells) if fold(title) in PERTURBATION_TITLES]
 
 
-def _tell_unused(table: Table, used: list[int]) -> None:
-    if unused := [title for i, title in enumerate(table.header.cells) if title and i not in used]:
-        notice(f"{table.header.where}: columns not used: {listing(unused)}")
-
-
 def read_design(source: Source) -> list[Planned]:
     """An experiment table that needs no outcomes, and no observed nodes either."""
     table, conditions = _table(source, "a column 'Perturbation', and perhaps 'Observed node'")
     nodes = list(table.columns({"observed node": EXPERIMENT_COLUMNS["observed node"]}).values())
-    _tell_unused(table, conditions + nodes)
+    table.tell_unused(conditions + nodes)
     return [
         Planned(where, [cells[i] for i in conditions], cells[nodes[0]] if nodes else "") for where, cells in table.rows
     ]
@@ -61,7 +56,7 @@ def read_effects(source: Source) -> tuple[list[Measured], bool]:
     table, conditions = _table(source, needs, EFFECT_COLUMNS["effect"] + EFFECT_COLUMNS["additivity"])
     columns = table.columns(EFFECT_COLUMNS)
     value, background = columns.get("effect", columns.get("additivity", 0)), columns.get("background")
-    _tell_unused(table, [*conditions, value, value if background is None else background])
+    table.tell_unused([*conditions, value, value if background is None else background])
     if blank := [where.line for where, cells in table.rows if cells[value].lower() in MISSING]:
         notice(f"{table.header.where.source}: skipped the rows without a value, on lines {listing(blank)}")
     rows = [

@@ -1,7 +1,7 @@
 """Boolean formulas in infix, as all text formats write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
@@ -20,7 +20,9 @@ _TOKENS = {
     **{"0": FALSE, "1": TRUE},
 }
 NOT_IN_NAMES = r"""\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff&|!~^()<>=,;#*?\""""
-_NAME = re.compile(rf"(?![-+@])[^{NOT_IN_NAMES}]+")
+BRACKETS = r"\[\]{}\uff08\uff09"
+_PLAIN = f"[^{NOT_IN_NAMES}{BRACKETS}]"
+_NAME = re.compile(rf"(?![-+@])(?:{_PLAIN}|\[{_PLAIN}*\]|\{{{_PLAIN}*\}})+")  # brackets only in pairs, as in Ca[c]
 
 
 def is_name(text: str) -> bool:
@@ -36,6 +38,16 @@ def parse_rule(text: str, where: Location | str | None = None) -> Rule:
     """
     index: dict[str, int] = {}
     return build_rule(index, _postfix(text, index, where), where)
+
+
+def refuse_disguised(rules: Mapping[str, Rule], where: Callable[[str], Location | str]) -> None:
+    """`not[A]` could be a name, but where it has no rule and A is a node, it is a formula in another notation."""
+    known = {*rules, *(name for rule in rules.values() for name in rule.names), *_TOKENS, ""}
+    for node, rule in rules.items():
+        for name in (name for name in rule.names if name not in rules):
+            if len(parts := re.split(f"[{BRACKETS}\xac\u2227\u2228]", name)) > 1 and known.issuperset(parts):
+                message = f"{excerpt(name)} is no node; write formulas with &, |, ! and round brackets"
+                raise InputError(message, where(node))
 
 
 def build_rule(names: Iterable[str], program: list[int], where: Location | str | None) -> Rule:
@@ -97,7 +109,8 @@ def _postfix(text: str, index: dict[str, int], where: Location | str | None) -> 
 
 
 def _found(token: str, text: str) -> str:
-    return f"{excerpt(token)} in {excerpt(text.strip())}"
+    hint = "; only round brackets group, so write ( and )" if re.search(f"[{BRACKETS}]", token) else ""
+    return f"{excerpt(token)} in {excerpt(text.strip())}{hint}"
 
 
 def _expand(program: list[int]) -> list[int]:

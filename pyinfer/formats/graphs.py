@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pyinfer.formats.bnet import statements
-from pyinfer.formats.table import find_table, fold, format_tsv
+from pyinfer.formats.table import NUMBER, find_table, fold, format_tsv, refuse_date
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge
 from pyinfer.model.options import Source
 from pyinfer.model.rule import Literal, Term
-from pyinfer.runtime.errors import InputError, LimitError, Location
+from pyinfer.runtime.errors import InputError, LimitError, Location, notice
 
 _SPELLINGS = {
     (1,): "1 +1 1.0 + -> --> > activates activate activation activator activating positive pos stimulates "
@@ -53,6 +53,8 @@ def parse_sign(text: str, where: Location | str) -> tuple[int, ...]:
 
 def is_edge_header(cells: list[str]) -> bool:
     titles = set(map(fold, cells))
+    if len(cells) == 3 and cells[1].lower() in SIGNS:  # the edge `TF 1 Target`
+        return False
     return all(titles.intersection(COLUMNS[column]) for column in ("source", "target"))
 
 
@@ -72,8 +74,22 @@ def parse_sif(text: str, source: str = "<string>") -> Prior:
     """
     influences: list[Influence] = []
     lone = []
-    for position, (where, line) in enumerate(statements(text, source)):
-        match split_sif(line):
+    lines = list(statements(text, source, comment=r"(?<![^\s,;])#"))  # a name may hold a #
+    tabbed = {cell for _, line in lines if "\t" in line for cell in split_sif(line)} - SIGNS.keys()
+    for position, (where, line) in enumerate(lines):
+        cells = split_sif(line)
+        if tabbed and len(cells) > 1 and line.count("\t") < 2:
+            # One tab makes spaces part of names, yet people add edges with spaces to such files.
+            signed = len(cells) > 2 and cells[1].lower() in SIGNS
+            if "\t" in line:
+                cells = cells if signed else line.split("\t")
+            elif not signed or line in tabbed or tabbed.isdisjoint(cells):
+                cells = [line.strip('"')]
+                if line not in tabbed:
+                    notice(f"{where}: {excerpt(line)} is read as one node; for an edge, put tabs between its parts")
+            else:
+                notice(f"{where}: {excerpt(line)} is read as an edge, although other lines have tabs")
+        match cells:
             case cells if not position and is_edge_header(cells):
                 continue
             case [node]:
@@ -81,6 +97,10 @@ def parse_sif(text: str, source: str = "<string>") -> Prior:
             case [regulator, target, sign] if target.lower() not in SIGNS and sign.lower() in SIGNS:
                 influences.append(Influence(regulator, sign, target, where))
             case [regulator, sign, *targets] if targets:
+                stray = [cell for cell in targets[1:] if re.fullmatch(f"{NUMBER}|[-+>|?]+", cell)]
+                if stray and not targets[0].isdigit():
+                    message = f"expected only targets after the sign, got {stray[0]!r}; remove it, or add a header row"
+                    raise InputError(message, where)
                 influences += [Influence(regulator, sign, target, where) for target in targets]
             case _:
                 raise InputError(f"expected 'source sign target', such as 'A -1 B', got {excerpt(line)}", where)
@@ -94,10 +114,11 @@ def read_edge_list(source: Source, name: str) -> Prior | None:
     columns = table.columns(COLUMNS)
     if "sign" not in columns:
         raise InputError("the edge list has no column 'sign'; add one, with +, - or ? for either", table.header.where)
+    table.tell_unused(columns.values())
     influences = []
     for where, cells in table.uncommented().rows:
         influences.append(Influence(*(cells[columns[key]] for key in ("source", "sign", "target")), where))  # type: ignore[call-arg]
-        if not (influences[-1].source and influences[-1].target):
+        if {influences[-1].source, influences[-1].target} & {"", "#N/A"}:
             raise InputError("an edge needs both a source and a target", where)
     return build_graph(influences, name)
 
@@ -106,6 +127,8 @@ def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str
     """The inputs of a node named and1, and2... act on its targets only together."""
     entering: dict[str, dict[Literal, Location | str]] = {}
     for regulator, sign, target, where in influences:
+        for name in {regulator, target}.difference(entering):
+            refuse_date(name, where)
         entering.setdefault(regulator, {})
         entering.setdefault(target, {}).update({(regulator, way): where for way in parse_sign(sign, where)})
     entering |= {node: {} for node in lone if node not in entering}

@@ -62,7 +62,8 @@ def find_interactions(source: Source) -> Table | None:
 
 def table_interactions(table: Table, species: Species) -> list[tuple[Interaction, Location]]:
     target, sign, term = table.columns(COLUMNS).values()
-    return [(_interaction(c[target], c[sign], c[term], species, where), where) for where, c in table.rows]
+    table.tell_unused((target, sign, term))
+    return [(_interaction(c[target], c[sign], c[term], species, where), where) for where, c in table.uncommented().rows]
 
 
 def listed_interactions(document: Document, key: str, species: Species) -> list[tuple[Interaction, Location]]:

@@ -1,9 +1,10 @@
 """KEGG's pathway files (KGML)."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, product
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -11,13 +12,33 @@ from defusedxml.ElementTree import fromstring
 
 from pyinfer.formats.text import read_text
 from pyinfer.model.network import Edge
-from pyinfer.runtime.errors import InputError, Location, notice
+from pyinfer.runtime.errors import InputError, Location, listing, notice
 
 SIGNS = {"activation": 1, "expression": 1, "inhibition": -1, "repression": -1}
 
 
-def read_kgml(path: Path) -> list[Edge]:
-    """The signed relations of a pathway. A box is named by its first symbol; a group stands for its members."""
+class _Box(NamedTuple):
+    label: str  # its first symbol
+    genes: tuple[str, ...]  # KEGG's ids
+
+
+def read_kgml(paths: Sequence[Path]) -> dict[Path, list[Edge]]:
+    """The signed relations of each pathway. Boxes are one node only if they hold the same genes, in any file."""
+    relations = {path: _relations(path) for path in paths}
+    boxes = {box for found in relations.values() for start, end, _ in found for box in (start, end)}
+    labels = {box.label for box in boxes}
+    names: dict[_Box, str] = {}
+    taken: set[str] = set()
+    for box in sorted(boxes, key=lambda box: (len(box.genes), box)):
+        spare = (name for number in count(2) if (name := f"{box.label}_{number}") not in labels | taken)
+        names[box] = next(spare) if box.label in taken else box.label
+        taken.add(names[box])
+    if renamed := [f"{name} ({' '.join(box.genes)})" for box, name in names.items() if name != box.label]:
+        notice(f"boxes with different genes share a symbol, so some are called {listing(renamed)}")
+    return {path: [Edge(names[a], names[b], sign) for a, b, sign in found] for path, found in relations.items()}
+
+
+def _relations(path: Path) -> list[tuple[_Box, _Box, int]]:
     source = str(path)
     try:
         root = fromstring(read_text(path).lstrip())
@@ -28,21 +49,26 @@ def read_kgml(path: Path) -> list[Edge]:
     if root.tag != "pathway":
         raise InputError(f"expected KGML, which starts with <pathway>, got <{root.tag}>", source)
     entries = {entry.get("id", ""): entry for entry in root.findall("entry")}
-    edges: list[Edge] = []
+    edges: list[tuple[_Box, _Box, int]] = []
     skipped: Counter[str] = Counter()
     for relation in root.findall("relation"):
         kinds = [subtype.get("name", "") for subtype in relation.findall("subtype")]
         if signs := sorted({SIGNS[kind] for kind in kinds if kind in SIGNS}):
-            ends = (_names(relation.get(end, ""), entries, source) for end in ("entry1", "entry2"))
-            edges += [Edge(*edge) for edge in product(*ends, signs)]  # type: ignore[arg-type]
+            starts, ends = (_boxes(relation.get(end, ""), entries, source) for end in ("entry1", "entry2"))
+            edges += product(starts, ends, signs)
         else:
             skipped[" + ".join(kinds) or "no subtype"] += 1
+    skipped += Counter(reaction.tag for reaction in root.findall("reaction"))
     if skipped:
         notice(f"{source}: relations without a sign are not used: {', '.join(f'{n} {k}' for k, n in skipped.items())}")
+    genes = {box for key, e in entries.items() if e.get("type") == "gene" for box in _boxes(key, entries, source)}
+    if lone := sorted(box.label for box in genes.difference(*(edge[:2] for edge in edges))):
+        notice(f"{source}: boxes without a signed relation are left out: {listing(lone)}")
     return edges
 
 
-def _names(key: str, entries: Mapping[str, Element], source: str) -> Iterator[str]:
+def _boxes(key: str, entries: Mapping[str, Element], source: str) -> Iterator[_Box]:
+    """A group stands for its members."""
     pending, seen = [key], {key}
     while pending:
         if (entry := entries.get(key := pending.pop(0))) is None:
@@ -53,4 +79,6 @@ def _names(key: str, entries: Mapping[str, Element], source: str) -> Iterator[st
         if not members:
             label = next((graphics.get("name", "") for graphics in entry.findall("graphics")), "")
             label = label.removeprefix("TITLE:") if entry.get("type") == "map" else label.partition(",")[0]
-            yield label.strip().removesuffix("...").strip() or entry.get("name", "").partition(" ")[0] or f"entry{key}"
+            genes = entry.get("name", "").split()
+            label = label.strip().removesuffix("...").strip() or "".join(genes[:1]) or f"entry{key}"
+            yield _Box(label, tuple(sorted(set(genes))))

@@ -23,7 +23,7 @@ class _Columns:
         self.stimuli: dict[int, str] = {}
         self.inhibitors: dict[int, str] = {}
         self.readouts: dict[int, str] = {}
-        self.titles = header.cells
+        self.titles, self.regulated = header.cells, names.regulated
         times, ignored = {}, []
         for i, title in enumerate(header.cells):
             kind, name = title[:3].upper(), title[3:].strip()
@@ -70,7 +70,9 @@ class _Columns:
         return int(value)
 
     def condition(self, row: Row) -> Condition:
-        clamps = {node: self.flag(row, i) for i, node in self.stimuli.items()}
+        """A stimulus that was not added follows its regulators, as in CellNOptR; without any it is off."""
+        clamps = {node: 0 for node in self.stimuli.values() if node not in self.regulated}
+        clamps |= {node: 1 for i, node in self.stimuli.items() if self.flag(row, i)}
         return frozenset((clamps | {node: 0 for i, node in self.inhibitors.items() if self.flag(row, i)}).items())
 
 

@@ -11,6 +11,15 @@ from pyinfer.runtime.errors import InputError
 
 BMA = re.compile(r'"[Mm]odel"\s*:\s*\{')
 MULTI_VALUED = re.compile(r"""(?:maxLevel|resultLevel)\s*=\s*["']\s*0*(?:[2-9]|[1-9]\d)""")
+RESTING = "RestingLevels"  # among a model's extras, so that BioModelAnalyzer's JSON keeps them
+
+
+def resting_levels(model: MultilevelNetwork) -> dict[str, int]:
+    """The level of each input that has one in experiments that leave it out."""
+    levels = model.extras.get(RESTING, {})
+    if not isinstance(levels, dict) or not all(isinstance(level, int) for level in levels.values()):
+        raise InputError(f'expected {RESTING} such as {{"A": 1}}, got {levels!r:.60}', model.source)
+    return {name: model.variable(name).clamp(level) for name, level in levels.items()}
 
 
 def is_multilevel(source: Source) -> bool:
@@ -19,7 +28,13 @@ def is_multilevel(source: Source) -> bool:
         return isinstance(source, MultilevelNetwork)
     pattern = {".json": BMA, ".sbml": MULTI_VALUED, ".xml": MULTI_VALUED}.get(Path(source).suffix.lower())
     try:
-        return bool(pattern and pattern.search(read_text(Path(source))))
+        if not pattern or pattern.search(text := read_text(Path(source))):
+            return bool(pattern)
+        if pattern is BMA or not re.search(r"<(?:\w+:)?qualitativeSpecies\s(?![^>]*maxLevel)", text):
+            return False
+        from pyinfer.formats.sbml import read_qual, top_levels  # maxLevel is optional
+
+        return read_qual(text, str(source), lambda qual: max(top_levels(qual, str(source)).values()) > 1)
     except InputError:  # whoever reads the file next says what is wrong with it
         return False
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 
-from pyinfer.formats.formula import NOT_IN_NAMES, is_name
+from pyinfer.formats.formula import BRACKETS, NOT_IN_NAMES, is_name
+from pyinfer.formats.table import refuse_date
 from pyinfer.formats.text import excerpt
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Edge
@@ -26,6 +28,11 @@ class Names:
         self._unknown: dict[str, Location | str | None] = {}
         self._recased: dict[str, str] = {}
 
+    @cached_property
+    def regulated(self) -> set[str]:
+        """The nodes that have a regulator other than themselves."""
+        return {target for source, target, _ in self._prior.edges if source != target}
+
     def candidates(self, name: str) -> tuple[str, ...]:
         return self._exact.get(name) or self._folded.get(name.casefold(), ())
 
@@ -36,6 +43,7 @@ class Names:
         """The node of that name or alias, in any letter case that is not ambiguous. Call `check` afterwards."""
         nodes = self.candidates(name)
         if len(nodes) != 1:
+            refuse_date(name, where)
             self._unknown.setdefault(name, where)
             return name
         if name not in self._exact:
@@ -66,6 +74,7 @@ def plain_name(name: str) -> str:
     ('IL-2__free_', '_or')
     """
     name = name if is_name(name) else re.sub(f"[{NOT_IN_NAMES}]", "_", name)
+    name = name if is_name(name) else re.sub(f"[{BRACKETS}]", "_", name)
     return name if is_name(name) else f"_{name}"
 
 
@@ -117,6 +126,7 @@ def rename(prior: Prior, renamed: Mapping[str, str]) -> Prior:
             for node, gates in known.gates.items()
         },
         possible_constant=tuple(map(new, known.possible_constant)),
+        resting={new(node): level for node, level in known.resting.items()},
         locations={(key, new(node)): where for (key, node), where in known.locations.items()},
     )
     aliases = {old: (old,) for old in renamed} | dict(prior.aliases)

@@ -1,14 +1,15 @@
 """Networks given as Python objects: dicts of formulas, sympy expressions or primes, graphs and tables."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from pyinfer.formats.formula import parse_rule
+from pyinfer.formats.formula import parse_rule, refuse_disguised
 from pyinfer.formats.graphs import Influence, build_graph, read_edge_list
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.rule import Rule
-from pyinfer.runtime.errors import InputError
+from pyinfer.runtime.errors import InputError, listing
 
 SOURCE = "<network>"
 
@@ -17,13 +18,17 @@ def prior_of(source: Any) -> Prior:
     if isinstance(source, Prior):
         return source
     if isinstance(source, Mapping) and source:
-        return Prior.from_rules({str(node): rule_of(rule, f"the rule of {node}") for node, rule in source.items()})
+        rules = {str(node): rule_of(rule, f"the rule of {node}") for node, rule in source.items()}
+        refuse_disguised(rules, "the rule of {}".format)
+        return Prior.from_rules(rules)
     if hasattr(source, "is_directed"):
         return _from_networkx(source)
     if hasattr(source, "itertuples"):
         if prior := read_edge_list(source, SOURCE):
             return prior
         if source.shape[1] == 2:
+            if twice := [node for node, count in Counter(source.iloc[:, 0]).items() if count > 1]:
+                raise InputError(f"{listing(twice)} is defined twice; keep one rule, or join them with |", SOURCE)
             return prior_of(dict(source.itertuples(index=False, name=None)))
         raise InputError("expected a table with the columns source, sign and target, or node and rule")
     raise InputError(

@@ -94,9 +94,9 @@ def read_document(source: Source) -> Document | None:
     """The study in a file, or None if the source is something else, such as a model."""
     if not isinstance(source, Path) or source.suffix.lower() not in (".toml", ".json"):
         return None
-    text = read_text(source).replace("\r\n", "\n").replace("\r", "\n")
+    text = read_text(source)
     try:
-        keys = tomllib.loads(text) if source.suffix.lower() == ".toml" else json.loads(text)
+        keys = tomllib.loads(text) if source.suffix.lower() == ".toml" else json.loads(text, object_pairs_hook=_once)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg}", Location(str(source), error.lineno)) from None
     except (ValueError, RecursionError) as error:
@@ -117,6 +117,15 @@ def read_document(source: Source) -> Document | None:
     if isinstance(keys.get("constraints"), dict):
         keys |= keys.pop("constraints")
     return Document(keys, str(source), Path(), text)
+
+
+def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON lets a repeated key replace the earlier one."""
+    keys: dict[str, Any] = {}
+    for key, value in pairs:
+        if keys.setdefault(key, value) not in (value,):
+            raise ValueError(f"the key {key!r} is given twice; join its values")
+    return keys
 
 
 def _as_path(source: Source) -> Source:

@@ -4,7 +4,7 @@ import operator
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, product
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ import libsbml
 from pyinfer.formats.formula import IMPLIES, XOR, build_rule
 from pyinfer.formats.graphs import SIGNS
 from pyinfer.formats.names import identifier, plain_name, rename, renaming
+from pyinfer.formats.text import notice_once
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge
@@ -23,9 +24,9 @@ from pyinfer.runtime.errors import InputError, LimitError, Location, did_you_mea
 
 T = TypeVar("T")
 
-MAX_DEPTH = 25_000  # of XML elements
+MAX_DEPTH = 10_000  # of XML elements
 MAX_WRITTEN_DEPTH = 400  # libsbml indents, so its output grows with the square of the depth
-_STACK_BYTES = 512 << 20  # libsbml recurses once per level; pages that it does not reach cost nothing
+_STACK_PER_LEVEL = 20 << 10  # libsbml recurses once per level; Windows refuses a stack of 256 MiB
 _JOINS = {libsbml.AST_LOGICAL_AND: AND, libsbml.AST_LOGICAL_OR: OR, libsbml.AST_LOGICAL_XOR: XOR}
 _JOINS |= {libsbml.AST_LOGICAL_IMPLIES: IMPLIES}
 _RELATIONS = {
@@ -46,7 +47,7 @@ def read_qual(text: str, source: str, convert: Callable[[Any], T]) -> T:
     Entities are refused before libsbml sees the text, so none is fetched or expanded.
     """
     body = re.sub(r"\A\s*<\?xml[^>]*\?>", lambda match: "\n" * match[0].count("\n"), text)  # it is decoded already
-    _vet(body, source)
+    depth = _vet(body, source)
 
     def job() -> T:
         document = libsbml.readSBMLFromString(f'<?xml version="1.0" encoding="UTF-8"?>{body}')
@@ -55,39 +56,59 @@ def read_qual(text: str, source: str, convert: Callable[[Any], T]) -> T:
             if not qual or not qual.getNumQualitativeSpecies():
                 raise InputError("is not an SBML-qual model: it has no qualitative species", source)
             _refuse_lost_math(document, source)
+            model = document.getModel()
+            if model.getNumRules() + model.getNumEvents() + model.getNumReactions() + model.getNumInitialAssignments():
+                notice_once(f"{source}: reactions, rules, events and initial assignments are not used", hash(text))
             return convert(qual)
         finally:
             document.setModel(None)  # freeing recurses too
 
-    usual = threading.stack_size(_STACK_BYTES)
+    usual = threading.stack_size((4 << 20) + depth * _STACK_PER_LEVEL)
     try:
         with ThreadPoolExecutor(1) as deep:
-            return deep.submit(job).result()
+            try:
+                reading = deep.submit(job)
+            except RuntimeError:
+                raise LimitError(f"no memory is left to read XML nested {depth:,} deep; allow more", source) from None
+            return reading.result()
     finally:
         threading.stack_size(usual)
 
 
-def _vet(text: str, source: str) -> None:
-    parser, depth = expat.ParserCreate(), 0
+def _vet(text: str, source: str) -> int:
+    """How deep libsbml will nest this text."""
+    parser, deepest = expat.ParserCreate(), 0
+    frames = [[0, 0]]  # for each open element: the depth so far, and what each further child adds to it
 
     def refuse(*_: object) -> None:
         where = Location(source, parser.CurrentLineNumber)
         raise InputError("a DOCTYPE can declare entities, which are not read; remove it", where)
 
-    def enter(*_: object) -> None:
-        nonlocal depth
-        if (depth := depth + 1) > MAX_DEPTH:
-            raise LimitError(f"XML is nested over {MAX_DEPTH:,} deep", Location(source, parser.CurrentLineNumber))
+    def enter(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal deepest
+        where, parent = Location(source, parser.CurrentLineNumber), frames[-1]
+        parent[0] += parent[1]
+        parent[1] |= tag.rpartition(":")[2] in ("plus", "times")  # their operands become a chain
+        frames.append([parent[0] + 1, 0])
+        if (deepest := max(deepest, parent[0] + 1)) > MAX_DEPTH:
+            raise LimitError(f"XML is nested over {MAX_DEPTH:,} deep", where)
+        for key, effect in attributes.items():
+            if key.endswith("transitionEffect") and effect not in ("none", "assignmentLevel"):
+                raise InputError(
+                    f"the transitionEffect is {effect!r}, as in a Petri net that produces and consumes; "
+                    "a logical model has 'none' on inputs and 'assignmentLevel' on outputs",
+                    where,
+                )
 
     def leave(_: object) -> None:
-        nonlocal depth
-        depth -= 1
+        frames.pop()
 
     parser.StartDoctypeDeclHandler, parser.StartElementHandler, parser.EndElementHandler = refuse, enter, leave
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         raise InputError(f"not valid XML: {expat.ErrorString(error.code)}", Location(source, error.lineno)) from None
+    return deepest
 
 
 def _refuse_lost_math(document: Any, source: str) -> None:
@@ -99,14 +120,72 @@ def _refuse_lost_math(document: Any, source: str) -> None:
             raise InputError(message, Location(source, error.getLine()))
 
 
-def multivalued_species(qual: Any) -> list[str]:
-    """The ids of the species that have more than two levels."""
-    found = [s.getId() for s in qual.getListOfQualitativeSpecies() if s.isSetMaxLevel() and s.getMaxLevel() > 1]
+def top_levels(qual: Any, source: str) -> dict[str, int]:
+    """The highest level of each species, by id: its maxLevel, or else the highest that the file gives or asks of it."""
+    given: dict[str, int] = {}
     for transition in qual.getListOfTransitions():
         terms = filter(None, [transition.getDefaultTerm(), *transition.getListOfFunctionTerms()])
-        if any(term.isSetResultLevel() and term.getResultLevel() > 1 for term in terms):
-            found += [output.getQualitativeSpecies() for output in transition.getListOfOutputs()]
-    return list(dict.fromkeys(found))
+        if results := [term.getResultLevel() for term in terms if term.isSetResultLevel()]:
+            given |= {output.getQualitativeSpecies(): max(results) for output in transition.getListOfOutputs()}
+    entries = list(qual.getListOfQualitativeSpecies())
+    if any(not entry.isSetMaxLevel() and entry.getId() not in given for entry in entries):
+        given = dict(sorted(_asked_levels(qual))) | given
+    tops: dict[str, int] = {}
+    for entry in entries:
+        key, where = entry.getId(), Location(source, entry.getLine())
+        if not key or key in tops:
+            raise InputError(f"each species needs an id of its own, got {key!r}", where)
+        start = entry.getInitialLevel() if entry.isSetInitialLevel() else 0
+        tops[key] = entry.getMaxLevel() if entry.isSetMaxLevel() else max(1, start, given.get(key, 1))
+        if not 0 <= start <= tops[key]:
+            raise InputError(f"{key} has the initialLevel {start}; use 0 to its maxLevel, {tops[key]}", where)
+    return tops
+
+
+def _asked_levels(qual: Any) -> Iterator[tuple[str, int]]:
+    """Each species with a level that it needs for some comparison to go either way."""
+    above = (libsbml.AST_RELATIONAL_GT, libsbml.AST_RELATIONAL_LEQ)
+    below = (libsbml.AST_RELATIONAL_LT, libsbml.AST_RELATIONAL_GEQ)
+    for transition in qual.getListOfTransitions():
+        inputs = [part for part in transition.getListOfInputs() if part.isSetThresholdLevel()]
+        yield from ((part.getQualitativeSpecies(), part.getThresholdLevel()) for part in inputs)
+        thresholds = {part.getId(): part.getThresholdLevel() for part in inputs}
+        pending = [term.getMath() for term in transition.getListOfFunctionTerms() if term.isSetMath()]
+        while pending:
+            node = pending.pop()
+            pending += (children := [node.getChild(i) for i in range(node.getNumChildren())])
+            for left, right in pairwise(children if node.getType() in _RELATIONS else ()):
+                for name, other, strict in ((left, right, above), (right, left, below)):
+                    level = other.getValue() if other.isNumber() else thresholds.get(other.getName(), 0)
+                    if name.isName() and 0 <= level < 2**31:
+                        yield name.getName(), int(level) + (node.getType() in strict)
+
+
+def transitions_of(qual: Any, source: str) -> dict[str, Any]:
+    """The transition that sets each species, by id. The other species are inputs."""
+    constant = {entry.getId(): entry.getConstant() for entry in qual.getListOfQualitativeSpecies()}
+    found: dict[str, Any] = {}
+    for transition in qual.getListOfTransitions():
+        where = Location(source, transition.getLine())
+        inputs, outputs = list(transition.getListOfInputs()), list(transition.getListOfOutputs())
+        for part in (*inputs, *outputs):
+            _check_species(part.getQualitativeSpecies(), constant, where)
+        if not outputs:
+            raise InputError("the transition has no output; name the species that it sets", where)
+        if inputs or transition.getDefaultTerm() or transition.getNumFunctionTerms():
+            for key in (output.getQualitativeSpecies() for output in outputs):
+                if key in found:
+                    lines = f"lines {found[key].getLine()} and {where.line}"
+                    raise InputError(f"{key} is set twice, on {lines}; keep one", where)
+                found[key] = transition
+    if held := [key for key in found if constant[key]]:
+        notice(f'{source}: {listing(held)} is constant, so an input; to use its transition, write constant="false"')
+    return {key: transition for key, transition in found.items() if not constant[key]}
+
+
+def resting_of(qual: Any, regulated: Container[str]) -> dict[str, int]:
+    entries = (entry for entry in qual.getListOfQualitativeSpecies() if entry.getId() not in regulated)
+    return {entry.getId(): entry.getInitialLevel() for entry in entries if entry.isSetInitialLevel()}
 
 
 def parse_sbml(text: str, source: str = "<string>") -> Prior:
@@ -115,37 +194,21 @@ def parse_sbml(text: str, source: str = "<string>") -> Prior:
 
 
 def _prior(qual: Any, source: str) -> Prior:
-    if levelled := multivalued_species(qual):
+    species = top_levels(qual, source)
+    if levelled := [key for key, top in species.items() if top > 1]:
         message = f"is multi-valued ({listing(levelled)}), but a Boolean model is needed; `convert` it to .bnet first"
         raise InputError(message, source)
-    species: dict[str, int] = {}
-    for entry in qual.getListOfQualitativeSpecies():
-        if not entry.getId() or entry.getId() in species:
-            message = f"each species needs an id of its own, got {entry.getId()!r}"
-            raise InputError(message, Location(source, entry.getLine()))
-        species[entry.getId()] = 0  # the line of its transition
     rules: dict[str, Rule] = {}
     edges: list[Edge] = []
-    for transition in qual.getListOfTransitions():
-        where = Location(source, transition.getLine())
-        inputs, outputs = list(transition.getListOfInputs()), list(transition.getListOfOutputs())
-        for part in (*inputs, *outputs):
-            _check_species(part.getQualitativeSpecies(), species, where)
-        if not outputs:
-            raise InputError("the transition has no output; name the species that it sets", where)
-        if any(part.getTransitionEffect() == libsbml.INPUT_TRANSITION_EFFECT_CONSUMPTION for part in inputs):
-            raise InputError("the transition consumes its inputs, as in a Petri net; a logical model is needed", where)
-        rule = _rule(transition, species, source)
-        for node in (output.getQualitativeSpecies() for output in outputs):
-            if species[node]:
-                raise InputError(f"{node} is set twice, on lines {species[node]} and {where.line}; keep one", where)
-            species[node] = where.line or 1
-            if rule:
-                rules[node] = rule
-            else:
-                ways = ((part.getQualitativeSpecies(), _WAYS.get(part.getSign(), SIGNS["?"])) for part in inputs)
-                edges += [Edge(name, node, way) for name, signs in ways for way in signs]
-    given = Knowledge(rules=rules if edges else {})
+    for node, transition in (transitions := transitions_of(qual, source)).items():
+        if rule := _rule(transition, species, source):
+            rules[node] = rule
+        else:
+            ways = (
+                (i.getQualitativeSpecies(), _WAYS.get(i.getSign(), SIGNS["?"])) for i in transition.getListOfInputs()
+            )
+            edges += [Edge(name, node, way) for name, signs in ways for way in signs]
+    given = Knowledge(rules=rules if edges else {}, resting=resting_of(qual, transitions))
     edges += [Edge(name, node, sign) for node, rule in rules.items() for name, sign in rule.literals]
     return Prior(tuple(species), tuple(dict.fromkeys(edges)), rules, given, source=source)
 
@@ -273,6 +336,8 @@ def format_sbml(prior: Prior) -> str:
         species.setCompartment(compartment.getId())
         species.setMaxLevel(1)
         species.setConstant(node not in prior.rules)
+        if node in prior.knowledge.resting:
+            species.setInitialLevel(prior.knowledge.resting[node])
         if node in prior.rules:  # AEON refuses an input that has no effect
             _write_transition(qual.createTransition(), f"{prefix}{number}", node, prior.rules[node].without_idle(), ids)
     return str(libsbml.writeSBMLToString(document))

@@ -8,7 +8,8 @@ from typing import Any
 
 import libsbml
 
-from pyinfer.formats.sbml import read_qual
+from pyinfer.formats.multilevel_models import RESTING
+from pyinfer.formats.sbml import read_qual, resting_of, top_levels, transitions_of
 from pyinfer.formats.target_syntax import MAX_NESTING, parse_target
 from pyinfer.model.multilevel import MAX_LEVEL, MultilevelNetwork, Relationship, Variable
 from pyinfer.runtime.errors import InputError, LimitError, Location, did_you_mean
@@ -38,26 +39,26 @@ def parse_levelled_sbml(text: str, source: str = "<string>") -> MultilevelNetwor
 def _network(qual: Any, source: str) -> MultilevelNetwork:
     species = _species(qual, source)
     formulas = {key: f"var({variable.id})" for key, variable in species.items()}  # inputs keep their level
-    for entry in qual.getListOfQualitativeSpecies():
-        if entry.isSetInitialLevel():
-            formulas[entry.getId()] = str(entry.getInitialLevel())
+    transitions = transitions_of(qual, source)
     declared: dict[str, set[tuple[int, int]]] = {}
-    for transition in qual.getListOfTransitions():
-        where = Location(source, transition.getLine())
-        inputs = list(transition.getListOfInputs())
-        if any(part.getTransitionEffect() == libsbml.INPUT_TRANSITION_EFFECT_CONSUMPTION for part in inputs):
-            raise InputError("the transition consumes its inputs, as in a Petri net; a logical model is needed", where)
-        for key in (output.getQualitativeSpecies() for output in transition.getListOfOutputs()):
-            if key in declared:
-                raise InputError(f"{key} is set by a second transition; keep one", where)
-            formulas[key] = _formula(transition, _known(key, species, where), species, where)
-            declared[key] = {
-                (_known(part.getQualitativeSpecies(), species, where).id - 1, sign)
-                for part in inputs
-                for sign in SIGNS.get(part.getSign(), (1, -1))
-            }
+    overlaps = dict.fromkeys(species, "0")
+    for key, transition in transitions.items():
+        formulas[key], overlaps[key] = _formula(
+            transition, species[key], species, Location(source, transition.getLine())
+        )
+        declared[key] = {
+            (species[part.getQualitativeSpecies()].id - 1, sign)
+            for part in transition.getListOfInputs()
+            for sign in SIGNS.get(part.getSign(), (1, -1))
+        }
+    clashes = MultilevelNetwork(tuple(v._replace(target=parse_target(overlaps[k])) for k, v in species.items()), ())
+    for node, key in enumerate(species):
+        if overlaps[key] != "0" and (table := clashes.table(node)) is not None and table.any():
+            message = f"terms with different resultLevels for {key} can hold at once; make their conditions exclusive"
+            raise InputError(message, Location(source, transitions[key].getLine()))
     variables = (v._replace(target=parse_target(formulas[k]) if formulas[k] else None) for k, v in species.items())
-    bare = MultilevelNetwork(tuple(variables), (), source=source)
+    resting = {species[key].name: level for key, level in resting_of(qual, transitions).items()}
+    bare = MultilevelNetwork(tuple(variables), (), extras={RESTING: resting} if resting else {}, source=source)
     links = []
     for node, key in enumerate(species):
         effects = bare.effects(node) if formulas[key] else None
@@ -67,19 +68,12 @@ def _network(qual: Any, source: str) -> MultilevelNetwork:
 
 def _species(qual: Any, source: str) -> dict[str, Variable]:
     entries = list(qual.getListOfQualitativeSpecies())
-    highest: dict[str, int] = {}  # for species that do not state it
-    for transition in qual.getListOfTransitions():
-        terms = filter(None, [transition.getDefaultTerm(), *transition.getListOfFunctionTerms()])
-        top = max((term.getResultLevel() for term in terms if term.isSetResultLevel()), default=1)
-        highest |= {output.getQualitativeSpecies(): max(top, 1) for output in transition.getListOfOutputs()}
+    tops = top_levels(qual, source)
     uses = Counter(text for entry in entries for text in {entry.getId(), entry.getName().strip()})
     species: dict[str, Variable] = {}
     for number, entry in enumerate(entries, 1):
         key, label, where = entry.getId(), entry.getName().strip(), Location(source, entry.getLine())
-        if not key or key in species:
-            raise InputError(f"each species needs an id of its own, got {key!r}", where)
-        high = entry.getMaxLevel() if entry.isSetMaxLevel() else highest.get(key, 1)
-        if not 0 <= high <= MAX_LEVEL:
+        if (high := tops[key]) > MAX_LEVEL:
             raise LimitError(f"{key} has the maxLevel {high}; use 1 to {MAX_LEVEL}", where)
         species[key] = Variable(number, label if label and uses[label] == 1 else key, 0, high)
     return species
@@ -91,11 +85,11 @@ def _known(key: str, species: Mapping[str, Variable], where: Location) -> Variab
     return species[key]
 
 
-def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], where: Location) -> str:
-    """Empty if the transition lists only its inputs. SBML lets no two terms with different results hold at once."""
+def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], where: Location) -> tuple[str, str]:
+    """The target, empty if the transition lists only its inputs; and one above 0 where its terms disagree."""
     default, terms = transition.getDefaultTerm(), list(transition.getListOfFunctionTerms())
     if default is None and not terms:
-        return ""
+        return "", "0"
     if default is None or any(not 0 <= term.getResultLevel() <= owner.high for term in (default, *terms)):
         raise InputError(f"the transition needs a defaultTerm, and resultLevels from 0 to {owner.high}", where)
     thresholds = {i.getId(): i.getThresholdLevel() for i in transition.getListOfInputs() if i.isSetThresholdLevel()}
@@ -127,11 +121,12 @@ def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], 
         return f"min(1,{level(node)})"
 
     base = default.getResultLevel()
-    text = str(base)
-    for result in sorted({term.getResultLevel() for term in terms} - {base}):
+    text, cases = str(base), []
+    for result in sorted({term.getResultLevel() for term in terms}):
         conditions = [truth(term.getMath(), 0) for term in terms if term.getResultLevel() == result]
-        text += f"{result - base:+}*{_joined(libsbml.AST_LOGICAL_OR, conditions)}"
-    return text.removeprefix("0+")
+        cases.append(_joined(libsbml.AST_LOGICAL_OR, conditions))
+        text += f"{result - base:+}*{cases[-1]}" * (result != base)
+    return text.removeprefix("0+"), "+".join(cases) + "-1" if len(cases) > 1 else "0"
 
 
 def _joined(kind: int, parts: list[str]) -> str:

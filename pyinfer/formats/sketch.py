@@ -8,7 +8,7 @@ from itertools import product
 from operator import or_
 from typing import NamedTuple
 
-from pyinfer.formats.formula import NOT_IN_NAMES, is_name, parse_rule
+from pyinfer.formats.formula import BRACKETS, NOT_IN_NAMES, is_name, parse_rule
 from pyinfer.model.function import AND, NOT, TRUE
 from pyinfer.model.rule import Literal, Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location
@@ -136,7 +136,7 @@ def parse_sketch(text: str, nodes: Collection[str], where: Location) -> Sketch:
 
     for match in _PIECES.finditer(text):
         function, arguments, pieces, brackets = frames[-1]
-        if match[1] and match[1] not in nodes and is_name(match[1]):
+        if match[1] and match[1] not in nodes and is_name(match[1]) and not re.search(f"[{BRACKETS}]", match[1]):
             frames.append((match[1], [], [], [])) if match[2] else finish(Call(match[1], ()))
         elif function and not brackets and match[0] in ",)":
             if (argument := "".join(pieces)).strip() or arguments or match[0] == ",":

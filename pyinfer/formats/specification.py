@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from pyinfer.formats.multilevel_models import resting_levels
 from pyinfer.formats.table import MISSING, Table, find_table, fold, parse_number, source_name
 from pyinfer.model.multilevel import MultilevelNetwork, Variable
 from pyinfer.model.options import Source
@@ -87,7 +88,8 @@ def read_specification(
     for name, experiment in experiments.items():
         if experiment.usable and experiment.observed:
             readings = (Reading(row_id(where), node, level) for node, (level, where) in experiment.observed.items())
-            assays.append(Assay(name, {node: level for node, (level, _) in experiment.held.items()}, tuple(readings)))
+            held = resting_levels(model) | {node: level for node, (level, _) in experiment.held.items()}
+            assays.append(Assay(name, held, tuple(readings)))
         else:
             reason = "observes no known variable" if experiment.usable else "perturbs an unknown variable"
             lines = listing(dict.fromkeys(experiment.lines), len(experiment.lines))
@@ -108,17 +110,18 @@ def _table(source: Source) -> Table:
             "expectation_bma; to use Boolean evidence, first `convert` the model to .bnet",
             source_name(source),
         )
-    return table
+    return table.uncommented()
 
 
 def _entries(table: Table) -> Iterator[Entry]:
-    columns = table.columns(COLUMNS)
+    columns = table.columns(COLUMNS, labels=("cell line", "source", "experiment", "short experiment"))
     if "short experiment" in columns:
         columns.setdefault("experiment", columns["short experiment"])
     if "perturbation" not in columns:
         raise InputError("has no column 'perturbation'; add it, even if it stays empty", table.header.where)
     if "experiment" not in columns:
         raise InputError("has no column 'experiment_particular' to tell experiments apart", table.header.where)
+    table.tell_unused(columns.values())
     for where, cells in table.rows:
         row = dict.fromkeys(COLUMNS, "") | {name: cells[i] for name, i in columns.items()}
         name = "|".join((row["cell line"], row["source"], row["experiment"]))

@@ -4,14 +4,13 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pyinfer.formats.text import MAX_BYTES, decode, excerpt, read_bytes
+from pyinfer.formats.text import MAX_BYTES, decode, excerpt, notice_once, read_bytes
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
@@ -19,6 +18,17 @@ HEADER_SEARCH_ROWS = 30
 MAX_CELLS = 50_000_000
 MISSING = frozenset(("", "*", "-", "?", "na", "n/a", "#n/a", "nan", "nd"))  # in lower case
 NUMBER = r"[-+]?(?:\d{1,20}(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?"
+# What spreadsheets make of names such as SEPT2, in a workbook and once saved as text.
+DATE = re.compile(
+    r"\d{4}-\d\d-\d\d( [\d:.]+)?|\d\d?:\d\d:[\d.]+|\d\d?/\d\d?/\d{2,4}|\d\d?\.\d\d?\.\d{4}"
+    r"|\d\d?[-. ]+(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(-\d+)?|(Mar|Sep|Oct|Dec)-0\d"
+)
+_UNCALCULATED = "<formula without a value>"
+_FAILED = re.compile(rf"#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|CALC!)|{_UNCALCULATED}")
+
+
+class _Spanned(str):
+    """The value of a merged cell, in a column other than its first."""
 
 
 class Row(NamedTuple):
@@ -36,8 +46,11 @@ class Table:
     header: Row
     rows: list[Row]
 
-    def columns(self, titles: Mapping[str, Sequence[str]]) -> dict[str, int]:
-        """The position of each column that is present; `titles` gives its accepted titles, folded."""
+    def columns(self, titles: Mapping[str, Sequence[str]], labels: Container[str] = ("ID",)) -> dict[str, int]:
+        """The position of each column that is present; `titles` gives its accepted titles, folded.
+
+        Cells that a spreadsheet has spoilt are refused, but a note may hold anything and `labels` may hold dates.
+        """
         found = {}
         for name, accepted in titles.items():
             matches = [i for i, title in enumerate(self.header.cells) if fold(title) in accepted]
@@ -46,16 +59,38 @@ class Table:
                 raise InputError(f"columns {both} both give the {name}; keep one", self.header.where)
             if matches:
                 found[name] = matches[0]
+        for name, i in found.items():
+            for where, cells in self.rows if name != "note" else ():
+                if _FAILED.fullmatch(cells[i]):
+                    raise InputError(f"the {name} is {cells[i]}; recalculate and save it, or type the value", where)
+                if name not in labels:
+                    refuse_date(cells[i], where)
         return found
+
+    def tell_unused(self, used: Iterable[int]) -> None:
+        titles = self.header.cells
+        others = sorted(set(range(len(titles))).difference(used))
+        if unused := [titles[i] or f"column {i + 1}" for i in others if any(row.cells[i] for row in self.rows)]:
+            notice(f"{self.header.where}: columns not used: {listing(unused)}")
 
     def uncommented(self) -> "Table":
         """Without the rows that a # in front switches off; if all have one, it is part of their IDs."""
-        kept = [row for row in self.rows if not row.cells[0].startswith("#") or row.cells[0].lower() in MISSING]
+        kept = [row for row in self.rows if not _is_comment(row.cells[0])]
         if len(kept) in (0, len(self.rows)):
             return self
         lines = sorted({row.where.line for row in self.rows} - {row.where.line for row in kept})
         notice(f"{self.header.where.source}: skipped the rows that start with #, on lines {listing(lines)}")
         return Table(self.header, kept)
+
+
+def _is_comment(cell: str) -> bool:
+    return cell.startswith("#") and cell.lower() not in MISSING and not _FAILED.fullmatch(cell)
+
+
+def refuse_date(text: str, where: Location | str | None) -> None:
+    if DATE.fullmatch(text):
+        message = f"{text!r} is a date, as spreadsheets make of SEPT2 or 1/2; format the cell as text and retype it"
+        raise InputError(message, where)
 
 
 def source_name(source: Source) -> str:
@@ -71,10 +106,15 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
         return _below_header(_object_rows(source), is_header)
     name, content = str(source), read_bytes(Path(source))
     if content.startswith(b"PK\3\4"):
-        tables = [table for sheet in _sheets(content, name) if (table := _below_header(sheet, is_header))]
+        sheets = [sheet for sheet in _sheets(content, name) if any(any(row.cells) for row in sheet)]
+        tables = [table for sheet in sheets if (table := _below_header(sheet, is_header))]
         if len(tables) > 1:
-            sheets = listing(table.header.where.source for table in tables)
-            raise InputError(f"several sheets hold such a table ({sheets}); save each as a file of its own", name)
+            found = listing(table.header.where.source for table in tables)
+            raise InputError(f"several sheets hold such a table ({found}); save each as a file of its own", name)
+        if tables and len(sheets) > 1:
+            used = tables[0].header.where.source
+            others = listing(label for sheet in sheets if (label := sheet[0].where.source) != used)
+            notice_once(f"{used}: other sheets are not used: {others}; save any table as its own file", hash(content))
         return tables[0] if tables else None
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("is an old Excel workbook; save it as .xlsx or .csv", name)
@@ -88,13 +128,24 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
 
 def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
     filled = (row for row in rows if any(row.cells))
-    header = next((row for row in islice(filled, HEADER_SEARCH_ROWS) if is_header(row.cells)), None)
-    if header is None:
+    above: list[Row] = []
+    for row in filled:
+        header = Row(row.where, ["" if isinstance(cell, _Spanned) else cell for cell in row.cells])
+        if len(above) == HEADER_SEARCH_ROWS:
+            return None
+        if is_header(header.cells):
+            break
+        above.append(header)
+    else:
         return None
-    width = len(header.cells)
+    width, titled = len(header.cells), sum(map(bool, header.cells))
+    if full := [at.line for at, cells in above if sum(map(bool, cells)) >= max(titled, 2) and cells[0][:1] != "#"]:
+        notice_once(f"{header.where}: rows above this header are not used: lines {listing(full)}", hash(str(above)))
     body: list[Row] = []
     for where, cells in filled:
-        if (cells[0].startswith("#") and not any(cells[1:])) or cells == header.cells:
+        if _Spanned in map(type, cells):
+            cells = ["" if type(c) is _Spanned and not any(header.cells[i : i + 1]) else c for i, c in enumerate(cells)]
+        if (_is_comment(cells[0]) and not any(cells[1:])) or cells == header.cells:
             continue  # a comment, or the header again where two files were joined
         if surplus := next(filter(None, cells[width:]), None):
             raise InputError(
@@ -109,14 +160,16 @@ def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -
 
 
 def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    text = re.sub(r'(?m)^#.*".*', lambda row: row[0].replace('"', "") if row[0].count('"') % 2 else row[0], text)
+    lines = [f"{line}\n" for line in text.split("\n")]
+    reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and any(_swallowed_row(cell, separator, len(cells)) for cell in cells):
-                raise InputError(
-                    "a quote opens here and runs over later rows; close or remove it", Location(name, line)
-                )
+            unclosed = line <= len(lines) < reader.line_num
+            if unclosed or (reader.line_num > line and _swallows(lines[line - 1 : reader.line_num], cells, separator)):
+                message = "a quote opens here and runs past the end of the row; close or remove it"
+                raise InputError(message, Location(name, line))
             yield Row(Location(name, line), [cell.strip() for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
@@ -125,35 +178,63 @@ def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
             raise InputError(f"cannot read this row ({error}); check its quotes", Location(name, line)) from None
 
 
-def _swallowed_row(cell: str, separator: str, width: int) -> bool:
-    """Whether a cell of several lines holds a whole row, as after a stray quote."""
-    return any(line.count(separator) >= max(width - 1, 2) for line in cell.split("\n")[1:])
+def _swallows(lines: list[str], cells: list[str], separator: str) -> bool:
+    """Whether the lines that were read as one row are rows of their own, joined by stray quotes."""
+    whole = sum(line.count(separator) >= max(len(cells) - 1, 1) for line in lines)
+    return any("\n" in cell and separator in cell for cell in cells) and (whole > 1 or separator == "\t")
 
 
 def _sheets(content: bytes, name: str) -> list[list[Row]]:
     import zipfile
 
     import openpyxl
+    from openpyxl.utils import range_boundaries
 
     sheets, cells = [], 0
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > 2 * MAX_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(part.file_size for part in archive.infolist()) > 2 * MAX_BYTES:
             raise LimitError(f"unpacks to more than {2 * MAX_BYTES // 10**6} MB; save the table as .csv", name)
+        # Programs that cannot calculate store 0 for each formula, and ask the next one to do it.
+        settings = b"".join(archive.read(part) for part in archive.namelist() if part.endswith("workbook.xml"))
+        placeholders = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else (None,)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            for sheet in book.worksheets:
+            books = [openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=v) for v in (True, False)]
+            sheet: Any
+            for sheet, typed in zip(books[0].worksheets, books[1].worksheets):
                 sheet.reset_dimensions()  # some programs write wrong ones
-                label, rows = f"{name}[{sheet.title}]" if len(book.worksheets) > 1 else name, []
-                for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+                typed.reset_dimensions()
+                label, rows = f"{name}[{sheet.title}]" if len(books[0].worksheets) > 1 else name, []
+                for line, (values, formulas) in enumerate(zip(sheet.iter_rows(), typed.iter_rows()), 1):
                     if (cells := cells + len(values) + 1) > MAX_CELLS:
                         raise LimitError(f"the workbook has more than {MAX_CELLS:,} cells", name)
-                    rows.append(Row(Location(label, line), list(map(_cell_text, values))))
+                    texts = [
+                        _UNCALCULATED
+                        if formula.data_type == "f" and cell.data_type == "n" and cell.value in placeholders
+                        else _cell_text(cell.value)
+                        for cell, formula in zip(values, formulas)
+                    ]
+                    rows.append(Row(Location(label, line), texts))
+                # Only the read-only mode keeps within the limits, and it does not list merged cells.
+                merged = re.findall(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z\d:]+)", archive.read(sheet._worksheet_path))
+                _unmerge(rows, (range_boundaries(area.decode()) for area in merged))
                 sheets.append(rows)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         raise InputError(f"is not a readable .xlsx workbook ({error}); save it again, or as .csv", name) from None
     return sheets
+
+
+def _unmerge(rows: list[Row], areas: Iterable[Any]) -> None:
+    """A merged cell holds in all that it covers, but makes no row of an otherwise blank one."""
+    width = max((len(row.cells) for row in rows), default=0)
+    for left, top, right, bottom in areas:
+        covered, right = [row.cells for row in rows[top - 1 : bottom]], min(right, width)
+        if covered and (value := "".join(covered[0][left - 1 : left])):
+            for cells in filter(any, covered):
+                cells += [""] * (right - len(cells))
+                cells[left - 1 : right] = [value] + [_Spanned(value)] * (right - left)
 
 
 def _object_rows(source: Any) -> Iterator[Row]:
@@ -173,12 +254,13 @@ def _object_rows(source: Any) -> Iterator[Row]:
 def _cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).strip().removesuffix(" 00:00:00")
 
 
 def parse_number(text: str, what: str, where: Location) -> float:
     """A finite number, with a decimal point or comma."""
     if not re.fullmatch(NUMBER, text.removesuffix(".")):
+        refuse_date(text, where)
         raise InputError(f"expected a number as {what}, got {excerpt(text)}", where)
     return float(text.removesuffix(".").replace(",", "."))
 

@@ -1,13 +1,12 @@
 """The one place where users' files are opened."""
 
-import math
+from functools import lru_cache
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
-from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.runtime.errors import InputError, LimitError, notice
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that can read a file is taken, however odd the text looks
 MAX_BYTES = 100_000_000
 
 
@@ -30,12 +29,21 @@ def read_text(path: Path) -> str:
 
 
 def decode(content: bytes, source: str) -> str:
-    """UTF-8, UTF-16 or Windows text, without a byte order mark and with every line ended by ``\\n``."""
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if match is None or "\0" in (text := str(match)):
+    """Text without invisible marks, which would set names apart, and with every line ended by ``\\n``."""
+    if not content:
+        return ""
+    reading = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if (text := reading.unicode_markup) is None or reading.contains_replacement_characters or "\0" in text:
         raise InputError("is not a text file; save it as UTF-8", source)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if (encoding := reading.original_encoding) != "utf-8":
+        notice_once(f"{source}: read as {encoding}; if names look wrong, save it as UTF-8", hash(content))
+    return text.replace("\ufeff", "").replace("\u200b", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@lru_cache
+def notice_once(message: str, version: int) -> None:
+    """A file is read several times before its kind is known; `version` is a hash of its content."""
+    notice(message)
 
 
 def excerpt(text: str, most: int = 60) -> str:
