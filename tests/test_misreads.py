@@ -258,6 +258,9 @@ def test_multilevel_inputs_are_free_and_rest_in_experiments():
     for path in ("m.sbml", "m.json"):
         assert read_multilevel(path).variable("In").target.text == "var(1)"
         assert score(path, table).fits
+    assert score(
+        sbml('qual:initialLevel="1"'), saved("s.csv", "experiment,gene,perturbation,expectation / wt,B,,1")
+    ).fits
 
 
 @pytest.mark.parametrize("read", [read_prior, read_multilevel])

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
+from pyinfer.formats.multilevel_models import RESTING, is_multilevel, read_multilevel
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.specification import is_header, read_specification
 from pyinfer.formats.table import find_table, source_name
@@ -73,7 +73,10 @@ def _network(source: Source, levels: int | None, scoring: bool) -> tuple[Multile
         if prior.rules or prior.knowledge.gates:
             notice(f"{prior.source}: only its signed edges are used in a multi-level study, not its logic")
     variables = tuple(variable._replace(name=spelt.get(variable.name, variable.name)) for variable in network.variables)
-    return replace(network, variables=variables, source=prior.source), bool(boolean)
+    top = (levels or 2) - 1
+    resting = {spelt.get(node, node): on * top for node, on in prior.knowledge.resting.items()}
+    extras = {RESTING: resting} if resting else {}
+    return replace(network, variables=variables, extras=extras, source=prior.source), bool(boolean)
 
 
 def read_aligned(source: Source, network: MultilevelNetwork) -> MultilevelNetwork:
