@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from math import lcm
 from typing import NamedTuple
 
-from pyinfer.asp import driver
-from pyinfer.asp.driver import Answer, encoding, fact, quoted
+from pyinfer.asp.driver import Answer, fact, quoted
 from pyinfer.asp.engine import Engine
 from pyinfer.asp.fitting import NARROW, Fit, find_fit, is_exact, proving_width, relax
 from pyinfer.asp.refinement import Refiner
@@ -15,6 +15,7 @@ from pyinfer.asp.rules import MAX_TABLE, Width, cubes, is_complete, reference_fa
 from pyinfer.dynamics.wiring import wire
 from pyinfer.model.evidence import Experiment
 from pyinfer.model.results import Conflict
+from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
 from pyinfer.runtime.errors import listing
@@ -30,7 +31,14 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) -> Diagnosis:
-    """For a study that is proved unsatisfiable. With `most`, stop at that many conflicts."""
+    """For a study that is proved unsatisfiable; noise is never blamed. With `most`, stop at that many conflicts."""
+    if (firm := study.firm) is not study:
+        found = Diagnosis([], firm.max_score, [], False)
+        if (fit := find_fit(firm, engine)).answer == "unsatisfiable":
+            found = diagnose(firm, fit, engine, most)
+        noise = sum(row.weight for name, row in study.rows.items() if name not in firm.rows)
+        ceiling = found.ceiling + noise if found.ceiling < firm.max_score else study.max_score
+        return found._replace(ceiling=ceiling, cured=found.cured or fit.answer == "satisfiable")
     relaxation = fit.relaxation
     if not relaxation or (len(relaxation.rows) < len(study.rows) and 4 * relaxation.size < engine.groundable):
         if relaxation:
@@ -47,10 +55,10 @@ def diagnose(study: Study, fit: Fit, engine: Engine, most: int | None = None) ->
     with engine.share(0.4) as part:
         ceiling = Relaxation(study, part, conditions, part.groundable).ceiling() if conditions else study.max_score
     cores = sorted(cores, key=len)[:most] or [_blamed(fit)]
-    found = [minimal_conflict(study, core, engine) for core in cores]
+    shrunk = [minimal_conflict(study, core, engine) for core in cores]
     # With any proved minimal to show, those that the budget left unshrunk serve only to choose rows to drop.
-    conflicts = [conflict for conflict in found if conflict.minimal] or found
-    known = [conflict.rows for conflict in found]
+    conflicts = [conflict for conflict in shrunk if conflict.minimal] or shrunk
+    known = [conflict.rows for conflict in shrunk]
     drop, cured = cheapest_drop(study, known, engine), False
     # Implicit hitting sets: while the rows left still contradict each other, that is one more conflict to hit.
     while most is None and all(known) and not cured and not engine.exhausted:
@@ -149,17 +157,27 @@ def _waivable(study: Study, engine: Engine) -> tuple[ModelSpace, dict[str, str],
 
 
 def _unfixed(space: RuleSpace) -> RuleSpace:
-    """Inputs and constants stay: they are part of the network, not claims about it."""
-    is_claim = space.fixed and space.literals and space.fixed.signs != {space.node: 1}
-    return replace(space, choices=None) if is_claim and cubes(space) <= MAX_TABLE else space
+    """What the node could do without its fixed rule. A constant that has no edges could have the other value."""
+    if not space.fixed or _is_plain_input(space) or cubes(space) > MAX_TABLE:
+        return space
+    return replace(space, choices=None, constants=space.constants if space.literals else frozenset((0, 1)))
 
 
-def _given_forms(study: Study, rows: Sequence[str]) -> list[str]:
-    """Nodes upstream of the rows whose given rules cannot be waived, and so may be to blame unnoticed."""
+def _is_plain_input(space: RuleSpace) -> bool:
+    """The graph itself makes it one."""
+    return space.literals == ((space.node, 1),) and space.fixed == Rule.copy_of(space.node) and not space.constants
+
+
+def _givens(study: Study, rows: Sequence[str]) -> Iterator[str]:
+    """What lies upstream of the rows and cannot be waived, and so may be to blame unnoticed."""
     observed = [row.node for row in map(study.rows.get, rows) if isinstance(row, Experiment)]
-    relevant = wire(study.space.regulators(), observed if len(observed) == len(rows) else None).nodes
-    spaces = (study.space[node] for node in relevant if node not in study.space.inputs)
-    return [space.node for space in spaces if space.literals and _unfixed(space).choices]
+    graph = {node: space.regulators for node, space in study.space.items()}
+    spaces = [study.space[node] for node in wire(graph, observed if len(observed) == len(rows) else None).nodes]
+    if given := [space.node for space in spaces if _unfixed(space).choices and not _is_plain_input(space)]:
+        yield f"{listing(given)} must have the given form"
+    for node in (space.node for space in spaces if space.node in study.resting):
+        if any(node not in dict(study.rows[row].condition) for row in rows):
+            yield f"{node} rests at {study.resting[node]}"
 
 
 def _mechanisms(space: RuleSpace) -> Iterator[tuple[str, str]]:
@@ -188,21 +206,25 @@ def _in_words(
     if study.states != "fixed" and any(state.id in rows for state in study.evidence.states):
         text += f" as the only {'attractors' if study.states == 'only' else 'fixed points'}"
     givens = ["the mechanisms hold"] if mechanisms is None else list(mechanisms)
-    givens += [f"{listing(given)} must have the given form"] if (given := _given_forms(study, rows)) else []
+    givens += _givens(study, rows)
     givens += ["your constraints apply"] * bool(engine.constraints)
     text += f", given the graph and that {'; '.join(givens)}." if givens else " with any rules that the graph allows."
     return Conflict(tuple(rows), tuple(mechanisms or ()), text + ("" if minimal else " (Not proved minimal.)"), minimal)
 
 
 def cheapest_drop(study: Study, conflicts: Sequence[Sequence[str]], engine: Engine) -> list[str]:
-    heaviest = max((row.weight for row in study.rows.values()), default=0) or 1
-    facts = [fact("weight", quoted(name), round(1e6 * row.weight / heaviest)) for name, row in study.rows.items()]
-    facts += [fact("conflict", number, quoted(row)) for number, rows in enumerate(conflicts) for row in rows]
-    control = driver.new_control(encoding("hitting_set"), facts, ["--opt-strategy=usc"])
-    control.ground([("base", [])])
-    dropped: set[str] = set()
-    with control.solve(yield_=True) as answers:
-        for answer in answers:
-            dropped = {atom.arguments[0].string for atom in answer.symbols(shown=True)}
+    """The lightest rows that hit every conflict, and of those the fewest. Weights are never rounded."""
+    from pysat.examples.rc2 import RC2
+    from pysat.formula import WCNF
+
+    involved = set().union(*conflicts)
+    weights = {name: weight for name, weight in study.weights.items() if name in involved}
+    variables = {name: number for number, name in enumerate(weights, 1)}
+    scale, formula = (len(weights) + 1) * lcm(*(weight.denominator for weight in weights.values())), WCNF()
+    formula.extend([[variables[row] for row in rows] for rows in conflicts if rows])
+    for name, weight in weights.items():
+        formula.append([-variables[name]], weight=int(scale * weight) + 1)
+    with RC2(formula) as maxsat:
+        true = set(maxsat.compute(expect_interrupt=True))  # which leaves Ctrl-C to the run
     engine.stage.spent += 2000
-    return [row for row in study.rows if row in dropped]
+    return [name for name in weights if variables[name] in true]

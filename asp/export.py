@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from math import lcm
 from typing import Any, NamedTuple
 
 from pyinfer.asp.driver import encoding, fact, quoted
@@ -12,7 +13,6 @@ from pyinfer.asp.rules import MAX_TABLE, Width, rule_facts
 from pyinfer.model.study import Study
 
 MAX_EXACT = 500_000  # ground rules spent on probing every state
-COST_SCALE = 1000  # in WCNF, the weight of the heaviest row unless all weights are whole
 
 
 class Export(NamedTuple):
@@ -74,9 +74,9 @@ def as_clauses(study: Study, weighted: bool) -> Export:
     if not weighted:
         lines += [f"p cnf {largest} {len(clauses)}", *_lines("", clauses)]
         return Export(_header(gaps, "c") + "\n".join(lines) + "\n", gaps)
-    weights = {name: row.weight for name, row in study.rows.items()}
-    scale = 1 if all(float(weight).is_integer() for weight in weights.values()) else COST_SCALE / max(weights.values())
-    soft = [(round(scale * weights[a.arguments[0].string]), v) for a, v in variables.items() if a.name == "active"]
+    weights = study.weights
+    scale = lcm(*(weight.denominator for weight in weights.values()))  # solvers take whole numbers
+    soft = [(int(scale * weights[a.arguments[0].string]), v) for a, v in variables.items() if a.name == "active"]
     soft = [(weight, variable) for weight, variable in soft if weight]
     top = 1 + sum(weight for weight, _ in soft)
     lines += [f"p wcnf {largest} {len(clauses) + len(soft)} {top}", *_lines(f"{top} ", clauses)]

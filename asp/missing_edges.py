@@ -39,7 +39,7 @@ class MissingEdges(NamedTuple):
 def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
     """For a study that is proved to have no model. None if nothing was settled within the engine's budget.
 
-    Inputs and given rules gain no edges, and the study's own pool counts as part of the graph.
+    Given rules gain no edges, and the study's own pool counts as part of the graph.
     """
     found, least = None, 1
     if study.evidence.states:
@@ -54,7 +54,7 @@ def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
 
 def _reasons(study: Study) -> Iterator[str]:
     states = [(state, dict(state.values) | dict(state.condition)) for state in study.evidence.states]
-    for node, regulators in study.space.regulators().items():
+    for node, regulators in ((node, rules.regulators) for node, rules in study.space.items()):
         seen: dict[tuple[int, ...], tuple[str, int]] = {}
         for state, values in states:
             if regulators and values.keys() >= {node, *regulators} and node not in dict(state.condition):
@@ -71,8 +71,7 @@ def with_edges(study: Study, edges: Collection[Edge]) -> Study:
     """The study with these edges as its pool."""
     spaces = {}
     for node, rules in study.space.items():
-        added = tuple((source, sign) for source, target, sign in edges if target == node)
-        spaces[node] = replace(rules, literals=rules.literals + added, pool=frozenset(added))
+        spaces[node] = replace(rules, pool=frozenset()).with_pool((a, sign) for a, b, sign in edges if b == node)
     return replace(study, space=ModelSpace(spaces), draft=None)
 
 
@@ -110,7 +109,7 @@ def _state_facts(study: Study) -> Iterator[str]:
     for node, rules in study.space.items():
         yield fact("node", quoted(node))
         yield from (fact("edge", quoted(source), quoted(node), int(sign > 0)) for source, sign in rules.literals)
-        if rules.choices is None:
+        if rules.takes_edges:
             yield fact("open", quoted(node))
             yield from (fact("may_be_constant", quoted(node), value) for value in sorted(rules.constants))
     for number, state in enumerate(study.evidence.states):
@@ -125,7 +124,7 @@ def _from_pool(study: Study, engine: Engine, least: int) -> MissingEdges | None:
     absent = [
         Edge(source, node, sign)
         for (node, rules), source, sign in product(study.space.items(), study.space, (1, -1))
-        if rules.choices is None and (source, sign) not in rules.literals
+        if rules.takes_edges and (source, sign) not in rules.literals
     ]
     pooled, found, model = with_edges(study, absent), None, None
     for width in widths(pooled.space):

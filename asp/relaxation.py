@@ -1,6 +1,7 @@
 """What every fitting model must meet, ground at once: quick proofs, conflicts and the ceiling on the score."""
 
 from collections.abc import Collection, Iterable, Sequence
+from fractions import Fraction
 
 from pyinfer.asp.driver import encoding, fact, quoted
 from pyinfer.asp.engine import GROUNDING_SLICE, Engine
@@ -99,21 +100,21 @@ class Relaxation:
     def ceiling(self) -> float:
         """A score that no model exceeds. This is the last use of the relaxation."""
         study, engine = self.study, self.engine
-        weights = {row.id: row.weight for row in study.evidence.experiments}
-        unit = max(weights.values(), default=0) / 2 / COST_SCALE
+        weights = study.weights
+        unit = max((weights[row.id] for row in study.evidence.experiments), default=Fraction()) / 2 / COST_SCALE
         costs: dict[int, int] = {}
         certain = 0
         for atom in self.program.control.symbolic_atoms.by_signature("short", 2) if unit else ():
-            cost = int(weights[atom.symbol.arguments[0].string] / 2 / unit + 1e-9)
+            cost = int(weights[atom.symbol.arguments[0].string] / 2 / unit)  # rounded down, which keeps the bound true
             if atom.is_fact:
                 certain += cost
             elif cost and atom.literal:
                 costs[atom.literal] = costs.get(atom.literal, 0) + cost
-        if not costs or engine.exhausted:
-            return study.max_score - certain * unit
-        self.program.forbid([switch] for switch in self._switches)
-        price = engine.conflict_price(self.size)
-        conflicts = min(engine.stage.allowance / price, CEILING_WORK / self.size)
-        bound = self.program.least_cost(costs, conflicts, engine.stage.stop)
-        engine.stage.spent += bound.conflicts * price
-        return study.max_score - (certain + bound.cost) * unit
+        if costs and not engine.exhausted:
+            self.program.forbid([switch] for switch in self._switches)
+            price = engine.conflict_price(self.size)
+            conflicts = min(engine.stage.allowance / price, CEILING_WORK / self.size)
+            bound = self.program.least_cost(costs, conflicts, engine.stage.stop)
+            engine.stage.spent += bound.conflicts * price
+            certain += bound.cost
+        return float(sum(weights.values()) - certain * unit) if certain else study.max_score

@@ -14,7 +14,7 @@ from pyinfer.scoring.outcomes import Scoresheet, add_up, build_outcomes, new_sco
 class OutcomeObjective:
     def __init__(self, study: Study, wiring: Wiring) -> None:
         self.wiring = wiring
-        self.outcomes = build_outcomes(study, wiring, study.space.inputs)
+        self.outcomes = build_outcomes(study, wiring, study.first_model.inputs)
         weights = [row.weight for row in study.evidence.experiments if row.weight]
         self.unit = sum(weights) / len(weights) if weights else 1.0
 

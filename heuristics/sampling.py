@@ -5,6 +5,7 @@ the draft, use the edges of the graph, are short and are nested canalising, as m
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
@@ -95,9 +96,11 @@ def draw(habitat: Habitat, genome: Genome, plan: Plan, seed: int, stop: Stop) ->
 
 
 class Sampler:
-    def __init__(self, search: GeneticSearch, best: Score, ceiling: float) -> None:
+    def __init__(
+        self, search: GeneticSearch, best: Score, ceiling: float, admits: Callable[[Network], bool] | None
+    ) -> None:
         """If the `best` model fits, so does every one drawn. Otherwise they may trade score for the prior."""
-        self.search, self.best, self.ceiling = search, best, ceiling
+        self.search, self.best, self.ceiling, self.admits = search, best, ceiling, admits
         self.settings, missed = search.run.settings(Sampling()), best.max_score - best.score
         # The noisier the evidence, the less a row counts against the prior.
         noise = missed / (best.max_score or 1)
@@ -153,6 +156,8 @@ class Sampler:
         chains = np.array([c.genome if c.score >= self.least else old for c, old in zip(children, state["chains"])])
         known = {genome.tobytes() for genome in found}
         new = {genome.tobytes(): genome for genome in map(_tidy, chains) if genome.tobytes() not in known}
+        if self.admits:  # the user's constraints, which the chains cannot see
+            new = {key: genome for key, genome in new.items() if self.admits(search.codec.decode(genome))}
         # Where the likely models are used up, or cost too much score, the prior gives way.
         strength = np.array(state["strength"] * (1 if 2 * len(new) >= CHAINS else 0.6))
         idle = np.array(0 if new else state["idle"] + 1)

@@ -138,7 +138,8 @@ def settle(loci: Loci, node: int, terms: Masks, count: int, order: Masks, row: M
     used = 0
     for t in range(primes):
         used |= terms[t]
-        if pairs and (_loose(loci, node, terms[t]) or facts[node, NECESSARY] & ~_regulators(terms[t], pairs)):
+        # Dropping the rest of a group may have taken a necessary regulator with it, and a consensus may do either.
+        if facts[node, NECESSARY] & ~_regulators(terms[t], pairs) or (pairs and _loose(loci, node, terms[t])):
             return False
         row[t + 1] = terms[t]
     row[0] = primes

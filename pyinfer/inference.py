@@ -35,6 +35,10 @@ def split_options(options: Mapping[str, Any]) -> tuple[StudyOptions, RunOptions]
     return cast(StudyOptions, study), cast(RunOptions, run)
 
 
+def paths_of(files: File | Sequence[File]) -> tuple[Path, ...]:
+    return (Path(files),) if isinstance(files, str | PathLike) else tuple(map(Path, files))
+
+
 def _load(source: Source, evidence: Tables, options: StudyOptions) -> tuple[AnyStudy, Problem | None]:
     if hasattr(source, "kind") and hasattr(source, "max_score"):
         if evidence is not None or options:
@@ -73,7 +77,7 @@ def infer(
     method: Method = "auto",
     models: int = 1,
     minimise: Literal["changes", "literals"] | None = None,
-    constraints: Sequence[File] = (),
+    constraints: File | Sequence[File] = (),
     priorities: File | None = None,
     resume: bool = False,
     force: bool = False,
@@ -95,18 +99,20 @@ def infer(
     began = time.time()
     if method not in get_args(Method):
         raise InputError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}")
+    if minimise not in (None, "changes", "literals"):
+        raise InputError(f"minimise must be changes or literals, got {minimise!r}")
     if models < 1:
         raise InputError(f"--models must be at least 1, got {models}")
     if resume and out is None:
         raise InputError("resume needs `out`, the folder of the run to continue")
     study_options, run_options = split_options(options)
     study, problem = _load(source, evidence, study_options)
-    request = Request(method, models, minimise, tuple(map(Path, constraints)), Path(priorities) if priorities else None)
+    request = Request(method, models, minimise, paths_of(constraints), Path(priorities) if priorities else None)
     folder = None if out is None else ResultFolder(Path(out), study, provenance(study, problem, request, run_options))
     if folder and (finished := folder.prepare(resume, force)):
         if not (folder.path / REPORT).exists():
             _write_report(folder)
-        return finished
+        return replace(finished, study=study)
     with Run(run_options, folder.checkpoint if folder else None, began) as run:
         result = _assess(kind_of(study).infer(study, request, run), study, run)
         try:
@@ -152,13 +158,14 @@ def _assess(finding: Finding, study: AnyStudy, run: Run) -> Result:
         interrupted=run.interrupted,
         history=tuple(run.history),
         details=finding.details,
+        study=study,
     )
 
 
 def _changes(draft: Model, before: Score, model: Model, after: Score) -> Changes:
     old, new = draft.formulas(), model.formulas()
     old_edges, new_edges = set(draft.edges()), set(model.edges())
-    shifts = [(now.id, now.score - then.score) for then, now in zip(before.rows, after.rows)]
+    shifts = [(now.id, (now.score - then.score) / (now.weight or 1)) for then, now in zip(before.rows, after.rows)]
     return Changes(
         rules={node: (old.get(node, ""), new[node]) for node in model.changed_from(draft)},
         edges_added=tuple(sorted(new_edges - old_edges)),
@@ -203,7 +210,7 @@ def enumerate_models(
     if folder:
         folder.prepare(resume=False, force=force)
     with Run(run_options, began=began) as run:
-        found = kind_of(study).enumerate_models(study, run, limit, count, diverse)
+        found = replace(kind_of(study).enumerate_models(study, run, limit, count, diverse), study=study)
         if folder:
             folder.write_enumeration(found)
     if run.interrupted:

@@ -82,7 +82,7 @@ def waive_all_but(study, kept):
 
     def loosen(space):
         n, fixed = space.node, space.fixed
-        if space.choices and (not fixed or fixed.signs == {n: 1}):
+        if space.choices and (not fixed or (space.literals == ((n, 1),) and fixed.signs and not space.constants)):
             return space
         return replace(
             space,

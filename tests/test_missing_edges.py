@@ -63,7 +63,7 @@ def test_against_brute_force(states):
         absent = [
             Edge(source, node, sign)
             for (node, rules), source, sign in product(study.space.items(), study.space, (1, -1))
-            if rules.choices is None and (source, sign) not in rules.literals
+            if rules.takes_edges and (source, sign) not in rules.literals
         ]
         sizes = (
             {frozenset(edges) for edges in combinations(absent, size) if has_model(with_edges(study, edges))}

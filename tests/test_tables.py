@@ -167,7 +167,7 @@ def test_midas_time_points(caplog):
     (early,) = study(table, model=GRAPH, time_point=10).evidence.experiments
     assert "1 row used, 1 not used (line 3: time 30)" in caplog.text
     (last,) = (evidence := study(table, model=GRAPH).evidence).experiments
-    assert (early.condition, last.condition, evidence.flat) == ({("a", 0)}, {("a", 1)}, True)
+    assert (early.condition, last.condition, last.flat) == ({("a", 0)}, {("a", 1)}, True)
 
 
 def test_midas_controls_and_replicates():

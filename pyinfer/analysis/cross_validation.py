@@ -44,7 +44,7 @@ def cross_validate(
     folds: int = 5,
     models: int = 1,
     method: Method = "auto",
-    constraints: Sequence[File] = (),
+    constraints: File | Sequence[File] = (),
     **options: Unpack[Options],
 ) -> CrossValidation:
     """Split the conditions into folds, and score each fold with what `infer` makes of the others.

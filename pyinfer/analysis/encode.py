@@ -6,7 +6,7 @@ from typing import Literal, Unpack, get_args
 
 from pyinfer.asp.export import Export, as_clauses, as_program
 from pyinfer.asp.standalone import solve_files
-from pyinfer.inference import File, Tables, load
+from pyinfer.inference import File, Tables, load, paths_of
 from pyinfer.kinds import attractors
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.model.results import Enumeration
@@ -43,12 +43,12 @@ def encode(
     return export
 
 
-def solve(files: Sequence[File], *, limit: int | None = None, **options: Unpack[RunOptions]) -> Enumeration:
+def solve(files: File | Sequence[File], *, limit: int | None = None, **options: Unpack[RunOptions]) -> Enumeration:
     """The models that fit an encoded study and obey the constraints in the other files."""
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, got {limit}")
     with Run(options) as run:
-        found = solve_files([Path(file) for file in files], limit, run.stage("solving", SOLVING_WORK), attractors)
+        found = solve_files(paths_of(files), limit, run.stage("solving", SOLVING_WORK), attractors)
     if run.interrupted:
         raise Interrupted(found)
     return found

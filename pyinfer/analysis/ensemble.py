@@ -20,7 +20,7 @@ from pyinfer.formats.analyses import (
     Point,
 )
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError
+from pyinfer.runtime.errors import InputError, listing
 from pyinfer.runtime.run import Run, RunOptions
 
 COMMON = 0.9
@@ -124,12 +124,17 @@ def _proofs(models: Adapter, traits: list[Trait], matrix: Any, frequency: Floats
         return Proofs({}, claims)
     if not models.score(best := models.models[0]).fits:
         return Proofs({}, [*claims, "These models do not fit all the evidence, so nothing is proved of them."])
+    if broken := models.score(best).violations:
+        return Proofs(
+            {}, [*claims, f"The first model is outside the study's space, so nothing is proved: {listing(broken, 3)}."]
+        )
     solved = models.prove(best, traits, run)
     verdicts = dict(solved.verdicts)
     # One fitting model that lacks a feature proves that it is not forced, whatever a solver's horizon.
     open_ = np.array([f < 1 and verdicts.get(t.name, "forced") == "forced" for t, f in zip(traits, frequency)])
     for model in np.unique(np.linspace(0, len(models.models) - 1, MOST_WITNESSES).astype(int)).tolist():
-        if (lacking := open_ & (matrix[[model]].toarray()[0] == 0)).any() and models.score(models.models[model]).fits:
+        lacking = open_ & (matrix[[model]].toarray()[0] == 0)
+        if lacking.any() and (score := models.score(models.models[model])).fits and not score.violations:
             verdicts |= {traits[i].name: "not forced" for i in np.flatnonzero(lacking)}
             open_ &= ~lacking
     for i in np.flatnonzero(open_):

@@ -44,11 +44,11 @@ def open_models(source: Source, study: Source | None, count: int | None = None, 
         models, known, complete = _read_folder(folder, known, structure)
     elif isinstance(source, Result | Enumeration):
         models = source.models if isinstance(source.models, Sequence) else list(source.models)
-        complete = isinstance(source, Enumeration) and source.complete
-        after = source.after if isinstance(source, Result) else None
-        if known is None and ("horizon" in source.details or (after and "similarity" in after.metrics)):
-            raise InputError(NEEDS_STUDY)
+        complete = isinstance(source, Enumeration) and source.complete and known in (None, source.study)
+        known = known or source.study
     elif (path and read_document(path)) or hasattr(source, "max_score"):
+        if known is not None:
+            raise InputError("--study goes with models, and this is a study itself; give only one of them")
         known = load(source)
         notice(f"inferring {count or INFERRED_MODELS} models first; `infer --models N --out DIR` would keep them")
         models = infer(known, models=count or INFERRED_MODELS).models

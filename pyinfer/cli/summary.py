@@ -18,7 +18,8 @@ VERDICTS = {
 
 
 def number(value: float) -> str:
-    return f"{value:.4f}".rstrip("0").rstrip(".")
+    """Four decimals, and more where a weight is tiny."""
+    return f"{value:.4f}".rstrip("0").rstrip(".") if abs(value) >= 0.01 else f"{value:.4g}"
 
 
 def score_lines(score: Score) -> Iterator[str]:

@@ -1,10 +1,14 @@
 """Reads a Boolean study: a network, mechanisms, and tables of experiments or steady states."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from pyinfer.formats.evidence import read_evidence
 from pyinfer.formats.knowledge import read_knowledge
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.networks import network_of, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.formats.problem import Problem
+from pyinfer.model.evidence import Evidence, SteadyState
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.mechanisms import build_space
 from pyinfer.model.network import Network
@@ -34,10 +38,27 @@ def read(problem: Problem) -> Study:
         draft = network_of(prior) if problem.scoring else prior.network() if prior.rules else None
         space = build_space(prior, knowledge, draft, options, scoring=problem.scoring)
     study = Study(
-        space, evidence, draft, knowledge.resting, options.get("states", "fixed"), options.get("update", "trap")
+        space,
+        at_rest(evidence, knowledge.resting, space),
+        draft,
+        knowledge.resting,
+        options.get("states", "fixed"),
+        options.get("update", "trap"),
     )
     _tell_inputs(study, knowledge)
+    _tell_idle_options(study, problem)
     return study
+
+
+def at_rest(evidence: Evidence, resting: Mapping[str, int], space: ModelSpace) -> Evidence:
+    """Each steady state with the resting inputs among its clamps: at its own value if it gives one."""
+
+    def placed(state: SteadyState) -> SteadyState:
+        values = dict(state.values)
+        held = {n: values.get(n, value) for n, value in resting.items() if n in space.inputs or n not in values}
+        return replace(state, condition=frozenset((held | dict(state.condition)).items()))
+
+    return replace(evidence, states=tuple(map(placed, evidence.states)))
 
 
 def _read_start(source: Source, names: Names) -> dict[str, Rule]:
@@ -65,10 +86,14 @@ def _space_with_start(
 
 
 def _tell_inputs(study: Study, knowledge: Knowledge) -> None:
-    inputs = study.space.inputs
-    if regulated := [node for node in study.resting if node not in inputs]:
+    inputs = [
+        node
+        for node, rules in study.space.items()
+        if rules.may_be_input and set(rules.literals) - rules.pool == {(node, 1)}
+    ]
+    if regulated := [node for node in study.resting if node not in study.space.inputs]:
         notice(
-            f"{knowledge.where('resting')}: {listing(regulated)} is not an input, "
+            f"{knowledge.where('resting')}: {listing(regulated)} has or may gain regulators, "
             "yet its resting value clamps it in every row that leaves it out"
         )
     conditions = {row.condition for row in study.evidence.experiments}
@@ -78,3 +103,17 @@ def _tell_inputs(study: Study, knowledge: Knowledge) -> None:
             f"inputs left unset by some rows: {listing(free, most=40)}. Predictions there average over both "
             "values; to avoid that, set them in the rows or give `resting` values in the study"
         )
+
+
+def _tell_idle_options(study: Study, problem: Problem) -> None:
+    evidence, options = study.evidence, problem.options
+    needs = {
+        "states": (evidence.states, "steady states"),
+        "update": (evidence.states and study.states == "only", "steady states under --states only"),
+        "flat": (evidence.experiments, "experiments"),
+        **dict.fromkeys(("time_point", "cell_line"), (any(row.flat for row in evidence.experiments), "a MIDAS table")),
+        **dict.fromkeys(("similarity", "horizon"), (not problem.evidence, "initial states and attractors")),
+    }
+    for option, (present, what) in needs.items():
+        if option in options and not present:
+            notice(f"--{option.replace('_', '-')} has no effect: it applies to {what}")

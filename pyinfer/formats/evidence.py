@@ -42,7 +42,6 @@ _RANGE = re.compile(rf"\[?({NUMBER}) ?(?:\.\.|-|\N{{EN DASH}}|to|;|, ) ?({NUMBER
 def read_evidence(sources: Sequence[Source], names: Names, options: StudyOptions) -> Evidence:
     """Each table is recognised by its header. Call `names.check` afterwards."""
     tables: list[tuple[str, Sequence[Experiment | SteadyState]]] = []
-    flat = options.get("flat", False)
     # The surest signs first, since a title above the header may name a node too.
     headers = (_has_titles, partial(_names_nodes, names, 0.5), partial(_names_nodes, names, 0))
     for source in sources:
@@ -56,7 +55,7 @@ def read_evidence(sources: Sequence[Source], names: Names, options: StudyOptions
         table = table.uncommented()
         rows: Sequence[Experiment | SteadyState]
         if midas.is_header(table.header.cells):
-            rows, flat = midas.read_midas(table, names, options), True
+            rows = [replace(row, flat=True) for row in midas.read_midas(table, names, options)]
         else:
             rows = _experiments(table, names) if _has_outcomes(table.header.cells) else _states(table, names)
         if not rows:
@@ -64,7 +63,9 @@ def read_evidence(sources: Sequence[Source], names: Names, options: StudyOptions
         tables.append((name, rows))
     unique = _with_unique_ids(tables)
     experiments = tuple(row for row in unique if isinstance(row, Experiment))
-    return Evidence(experiments, tuple(row for row in unique if isinstance(row, SteadyState)), flat)
+    return Evidence(
+        experiments, tuple(row for row in unique if isinstance(row, SteadyState)), options.get("flat", False)
+    )
 
 
 def parse_outcome(text: str, where: Location) -> Outcome:

@@ -47,7 +47,10 @@ def read_knowledge(document: Document, names: Names, base: Knowledge) -> Knowled
         possible_constant=base.possible_constant
         + reader.nodes(document.keys.get("possible_constant", []), "possible_constant"),
         edge_pool=reader.pool(),
-        resting={node: reader.level(value, name) for node, name, value in reader.entries("resting")},
+        resting={
+            **base.resting,
+            **{node: reader.level(value, name) for node, name, value in reader.entries("resting")},
+        },
         locations={**base.locations, **reader.locations},
     )
 

@@ -218,12 +218,16 @@ class TrialReader:
         self.positions = {node: range(i, i + 1) for i, node in enumerate(tissue.nodes)} | self.spans
         self.names = Names(Prior(tuple(self.positions), (), source="this study"))
         self.drafts: dict[str, _Draft] = {}
+        self.used: set[str] = set()  # of the named states
 
     def read(self, source: str) -> tuple[Trial, ...]:
         for where, row in self.sources.rows("conditions", CONDITION_COLUMNS):
             self._row(row, where)
         for document in self.sources.documents:
             conditions = _list(document, document.keys, "conditions", dict, '[{"name": "wild type", ...}]')
+            if unknown := [key for key in document.keys if key not in (*JSON_KEYS, "species", "conditions")]:
+                hint = did_you_mean(unknown[0], JSON_KEYS)
+                notice(f"{document.where(unknown[0])}: keys not used: {listing(unknown)}{hint}")
             own = [{key: document.keys[key] for key in JSON_KEYS if key in document.keys}]
             for entry in own * bool(own[0].keys() - {"name"}) + conditions:
                 self._entry(entry, document)
@@ -232,6 +236,8 @@ class TrialReader:
             raise InputError("the evidence has no condition; add a table with the columns initial and target", source)
         if (runs := sum(len(draft.initial) for draft in self.drafts.values())) > MAX_RUNS:
             raise LimitError(f"the evidence has {runs:,} initial states; the limit is {MAX_RUNS:,}", source)
+        if unused := [name for name in self.named if name not in self.used]:
+            notice(f"{source}: no condition starts or ends in these states, so they are not used: {listing(unused)}")
         return tuple(self._trial(name, draft) for name, draft in self.drafts.items())
 
     def _trial(self, name: str, draft: _Draft) -> Trial:
@@ -287,6 +293,7 @@ class TrialReader:
 
     def _state(self, text: str, place: Place) -> State:
         if text in self.named:
+            self.used.add(text)
             return self.named[text]
         if not text.isdigit():
             hint = did_you_mean(text, self.named)

@@ -74,7 +74,7 @@ class SpaceBuilder:
         study = boolean_study.read(
             replace(self.problem, network=prior, evidence=(), options=options, document=document)
         )
-        if study.resting:
+        if "resting" in keys:
             raise InputError("initial states set every input, so `resting` has no use here", document.where("resting"))
         if not is_flat(prior, self.tissue) and (free := [s for s in self.tissue.constants if not study.space[s].fixed]):
             raise InputError(f"{listing(free)} has a constant pattern, but edges enter it; remove either", prior.source)

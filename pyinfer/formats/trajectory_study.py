@@ -22,7 +22,7 @@ from pyinfer.model.network import Network
 from pyinfer.model.options import Source
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.trajectories import TrajectoryStudy
-from pyinfer.runtime.errors import InputError, did_you_mean, listing
+from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
 
 MAX_HORIZON = 10_000
 
@@ -30,6 +30,10 @@ MAX_HORIZON = 10_000
 def recognises(problem: Problem) -> bool:
     if problem.options.get("family") == "dominant-inhibition" or problem.document.keys.keys() & set(OWN_KEYS):
         return True
+    return _has_conditions(problem)
+
+
+def _has_conditions(problem: Problem) -> bool:
     if any(read_json(source) for source in (problem.network, *problem.evidence)):
         return True
     seen: list[bool] = []
@@ -50,6 +54,11 @@ def read(problem: Problem) -> TrajectoryStudy:
     if not 0 <= options.get("horizon", 0) <= MAX_HORIZON:
         raise InputError(f"the horizon is a number of steps from 0 to {MAX_HORIZON:,}, got {options['horizon']}")
     files = {key: document.path(key, document.keys[key]) for key in OWN_KEYS if _names_file(document, key)}
+    if options.get("family") == "dominant-inhibition" and problem.evidence and not _has_conditions(problem):
+        raise InputError(
+            "--rules dominant-inhibition fits only initial states and their attractors; for steady states or "
+            "experiments, use --rules monotone or canalising"
+        )
     sources, network = Sources(), problem.network
     if network is not None and read_json(network):
         sources.add(network)
@@ -94,6 +103,8 @@ def _space(
     if flat and not problem.scoring:  # each cell has rules of its own
         builder.tissue = Tissue(tissue.nodes)
     source = problem.document.source
+    if prior and not problem.scoring and (idle := [key for key in SPACE_KEYS if key in problem.document.keys]):
+        notice(f"{source}: with --rules {family} the network sets the rules, so {listing(idle)} is not used")
     space, shared = builder.rules(prior or graph_of(builder.interactions(None, None)[0], source), draft)
     return space, draft if shared is None else shared if flat else tissue.flatten(shared), shared
 

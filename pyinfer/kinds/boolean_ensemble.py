@@ -1,8 +1,10 @@
 """`infer --models N` for Boolean studies."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
+from pyinfer.asp.constraints import obeys
 from pyinfer.asp.enumeration import fitting_models
 from pyinfer.dynamics.wiring import wire
 from pyinfer.heuristics.genetic import GeneticSearch
@@ -21,7 +23,7 @@ LISTING = (1e6, 0.5)  # work in about microseconds, and the share of the time le
 
 
 def diversify(
-    study: Study, search: GeneticSearch, best: Network, count: int, ceiling: float, run: Run
+    study: Study, search: GeneticSearch, best: Network, count: int, ceiling: float, constraints: str, run: Run
 ) -> list[Network]:
     """Up to `count` distinct good models, best first. If `best` fits, they all do."""
     first = score_network(best, study, attractors)
@@ -31,12 +33,16 @@ def diversify(
         objective = OutcomeObjective(study, wire(codec.space.regulators()))
         search = GeneticSearch(codec.space, codec.first, study.draft, objective, run)
     scored = {tuple(best.values()): (first, best)}
-    sampled = Sampler(search, first, ceiling).sample(best, count - 1, SAMPLING_SHARE)
-    for model in chain(sampled, _listed(study, count, run) if first.fits else ()):
+    sampler = Sampler(
+        search, first, ceiling, partial(obeys, space=study.space, constraints=constraints) if constraints else None
+    )
+    met = study.without(row.id for row in first.rows if row.agreement < 1)
+    listed = _listed(met, count, constraints, run) if first.fits or constraints else ()
+    for model in chain(sampler.sample(best, count - 1, SAMPLING_SHARE), listed):
         if run.stop:
             break
         if (rules := tuple(model[node] for node in best)) not in scored:
-            if (score := score_network(model, study, attractors)).fits >= first.fits:
+            if (score := score_network(model, study, attractors)).fits >= first.fits and score.score >= sampler.least:
                 scored[rules] = score, model
             if len(scored) == count:
                 break
@@ -47,9 +53,9 @@ def diversify(
     ]
 
 
-def _listed(study: Study, count: int, run: Run) -> Iterator[Network]:
+def _listed(study: Study, count: int, constraints: str, run: Run) -> Iterator[Network]:
     """Fits from the solver. They are much alike, so they only make up for those that sampling does not find."""
     if not run.stop:
         with run.stage("listing models", *LISTING) as stage:
-            models = fitting_models(study, new_engine(stage), count, keep=True)
+            models = fitting_models(study, new_engine(stage, constraints), count, keep=True)
         yield from models

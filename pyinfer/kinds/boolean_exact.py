@@ -82,7 +82,7 @@ def explain(study: Study, run: Run) -> Explanation:
         found = diagnose(study, fit, engine)
         # Edges are cheap to find for steady states; for experiments the search seldom ends, so it gets little.
         with engine.share(0.15 if study.evidence.experiments else 1.0) as part:
-            missing = fewest_edges(study, part)
+            missing = fewest_edges(study.firm, part) if found.conflicts else None
     proved = found.cured and study.without(found.drop).states == study.states
     claims, details = describe(missing) if missing else ([], {})
     claims, details = [*_drop_claims(study, found), *claims], details | {"drop_proved": proved}
@@ -97,7 +97,19 @@ def explain(study: Study, run: Run) -> Explanation:
     )
 
 
+def noise_claims(study: Study) -> list[str]:
+    noisy = len(study.rows) - len(study.firm.rows)
+    return [f"Measured numbers ({noisy:,}) are expected to carry noise, so missing them is no contradiction"] * bool(
+        noisy
+    )
+
+
 def _drop_claims(study: Study, found: Diagnosis) -> list[str]:
+    noise = noise_claims(study)
+    if not found.conflicts:
+        return [*noise, f"{'Proved: ' * found.cured or 'Undecided: whether '}a model fits all other rows"]
+    if found.cured and noise:
+        return [*noise, "Proved: a model fits all other rows but those numbers, and no rows of less weight would do"]
     if found.cured and study.without(found.drop).states != study.states:
         return ["Without these rows a model has the other states as fixed points, though perhaps not as the only ones"]
     if found.cured:

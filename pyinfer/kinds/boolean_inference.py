@@ -1,5 +1,6 @@
 """Inferring a Boolean model: exact first, and the genetic search where that fails."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -14,7 +15,7 @@ from pyinfer.heuristics.objective import Objective
 from pyinfer.heuristics.outcome_objective import OutcomeObjective
 from pyinfer.heuristics.sampling import Sampling
 from pyinfer.kinds import Request, attractors
-from pyinfer.kinds.boolean_exact import Solving, constrained_space, new_engine, prove_simplest
+from pyinfer.kinds.boolean_exact import Solving, constrained_space, new_engine, noise_claims, prove_simplest
 from pyinfer.model.network import Network
 from pyinfer.model.results import Finding, Score
 from pyinfer.model.study import Study
@@ -39,7 +40,13 @@ def infer(study: Study, request: Request, run: Run) -> Finding:
     run.check_parameters(Genetics(), Solving(), Sampling())
     if study.draft and (broken := study.space.violations(study.draft)):
         notice(f"the draft was repaired, since {listing(broken)}")
-    return _Inference(study, request, run).find()
+    inference = _Inference(study, request, run)
+    finding = inference.find()
+    # Whatever an engine believes, no model leaves here that breaks a mechanism or a constraint.
+    models = cast(Sequence[Network], finding.models)
+    kept = [model for model in models if not study.space.violations(model) and inference._obeys(model)]
+    noise = noise_claims(study) if finding.exact == "unsatisfiable" else []
+    return replace(finding, models=kept, claims=(*noise, *finding.claims))
 
 
 def objective_of(study: Study) -> Objective:
@@ -104,12 +111,12 @@ class _Inference:
                 "every candidate has too many attractors for the genetic search; set the free inputs in the rows or "
                 "under [resting], or use --method exact"
             )
-        if not self._obeys(population[0]):
+        if (best := next(filter(self._obeys, population), None)) is None:
             raise InputError(
                 "no exact fit was found, and the genetic search honours only constraints that forbid or require "
                 "edges; simplify them, or use --method exact with a higher --effort"
             )
-        return population[0]
+        return best
 
     def _simplify(self, finding: Finding, model: Network, fit: Fit | None, ceiling: float, share: float) -> Finding:
         """Spend a bounded effort on the order among ties, by proof and by search."""
@@ -146,8 +153,6 @@ class _Inference:
         from pyinfer.kinds.boolean_ensemble import diversify
 
         best = cast(Network, finding.models[0])
-        models = diversify(self.study, self._search, best, self.request.models, ceiling, self.run)
+        models = diversify(self.study, self._search, best, self.request.models, ceiling, self.constraints, self.run)
         claim = "Sampled: the other models are good ones drawn at random, not all that exist"
-        return replace(
-            finding, models=[model for model in models if self._obeys(model)], claims=(*finding.claims, claim)
-        )
+        return replace(finding, models=models, claims=(*finding.claims, claim))

@@ -68,7 +68,8 @@ def infer(study: MultilevelStudy, request: Request, run: Run) -> Finding:
         "pruned": [str(edge) for edge in study.network.edges() if edge not in kept],
         "plain_model": plain.style._asdict(),
     }
-    claims = ["Sampled, not proved: a longer search may fit better, and other models fit as well."]
+    better = "other models may fit too" if score(models[0], study).fits else "a longer search may fit better"
+    claims = [f"Sampled, not proved: {better}."]
     if limit.conflicts:
         claims.append(f"Proved: contradictory rows let no model meet over {limit.met} of {len(readings.level)} rows.")
     return Finding(list(models), "skipped", methods[0], limit.kappa, limit.conflicts, tuple(claims), details)

@@ -20,6 +20,12 @@ class Outcome(NamedTuple):
     label: str
     measured: bool = False  # a number or range, judged by squared distance, and not a category
 
+    @property
+    def noisy(self) -> bool:
+        """A measurement that a model is expected to come near, not to hit."""
+        ends = (0, 1) if self.low == self.high else (0, 0.5, 1)
+        return self.measured and not any(self.low <= value <= self.high for value in ends)
+
 
 CATEGORIES = {
     outcome.label: outcome
@@ -44,6 +50,7 @@ class Experiment:
     weight: float = 1.0
     note: str = ""
     where: Location | None = field(default=None, compare=False)
+    flat: bool = False  # its table has no hierarchy: it stands neither above nor below another row
 
     def __str__(self) -> str:
         return f"{self.node} is {self.outcome.label} under {describe(self.condition) or 'no perturbation'}"

@@ -1,14 +1,13 @@
 """From a graph and mechanisms to the model space, refusing what no rule can meet."""
 
 from dataclasses import replace
-from itertools import product
 
 from pyinfer.model.knowledge import Knowledge, Prior
-from pyinfer.model.network import Network
+from pyinfer.model.network import Edge, Network
 from pyinfer.model.options import StudyOptions
-from pyinfer.model.rule import Literal, Rule, Term
+from pyinfer.model.rule import Literal, Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
-from pyinfer.runtime.errors import InputError, did_you_mean, listing
+from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
 
 
 def build_space(
@@ -40,7 +39,10 @@ def build_space(
                 raise InputError(message, knowledge.where("fixed", node))
             space = _given(space, kept)
         elif node in knowledge.choices:
-            space = replace(space, choices=knowledge.choices[node])
+            space = replace(space, choices=knowledge.choices[node], bare=False)
+        if space.choices and (idle := space.pool.difference(*(rule.literals for rule in space.choices))):
+            unused = listing(Edge(source, node, sign) for source, sign in sorted(idle))
+            notice(f"{knowledge.where('edge_pool')}: the rule of {node} is given, so it cannot gain {unused}")
         spaces[node] = _with_mechanisms(space, knowledge, scoring)
         if not scoring:
             spaces[node] = _checked(spaces[node], knowledge, prior.source)
@@ -59,11 +61,19 @@ def _graph_space(
         may_be_input=loose or (own is None and list(edges) == [(node, 1)]),
         canalising=options.get("family") == "canalising",
     )
-    if own and own.signs == {node: 1}:
-        return _given(replace(space, literals=(), pool=frozenset()), own)
-    if own and own.constant is not None:
-        space = replace(space, constants=frozenset([own.constant]))
-        return space if edges else _given(space, own)
+    if own and (own.constant is not None or own.signs == {node: 1}):
+        # An input or a constant stays as it is, but for the edges and values that the study offers it.
+        offered = node in knowledge.possible_constant
+        space = replace(
+            space,
+            literals=tuple(dict.fromkeys([*own.literals, *(x for x in edges if edges[x] or not own.signs)])),
+            pool=space.pool.difference(own.literals),
+            constants=frozenset((0, 1) if offered else () if own.constant is None else [own.constant]),
+            may_be_input=loose or bool(own.signs),
+        )
+        return (
+            space if offered or len(space.literals) > len(own.literals) else replace(space, choices=(own,), bare=True)
+        )
     if options.get("require_edges"):
         return replace(space, required=frozenset(name for (name, _), pooled in edges.items() if not pooled))
     return space
@@ -79,6 +89,7 @@ def _given(space: RuleSpace, rule: Rule) -> RuleSpace:
         may_be_input=space.may_be_input or rule.signs == {space.node: 1},
         choices=(rule,),
         canalising=False,
+        bare=False,
     )
 
 
@@ -95,11 +106,8 @@ def _with_mechanisms(space: RuleSpace, knowledge: Knowledge, scoring: bool) -> R
                     f"its regulators are {listing(space.regulators) or 'none'}. Add the edge to the graph or the pool",
                     knowledge.where(mechanism, node),
                 )
-    groups: list[Term] = list(knowledge.gates.get(node, ()))
-    for group in named_groups:
-        ways = [[x for x in space.literals if x[0] == name] or [(name, 1)] for name in dict.fromkeys(group)]
-        groups += map(frozenset, product(*ways))
-    return replace(space, required=space.required.union(regulate), necessary=frozenset(necessary), groups=tuple(groups))
+    space = replace(space, required=space.required.union(regulate), necessary=frozenset(necessary))
+    return replace(space, groups=knowledge.gates.get(node, ()), together=named_groups).with_pool(())
 
 
 def _checked(space: RuleSpace, knowledge: Knowledge, source: str) -> RuleSpace:

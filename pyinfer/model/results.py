@@ -113,6 +113,7 @@ class Result(Displayed):
     models: Sequence[Model] = field(default=(), repr=False)  # all that were asked for, `model` first
     history: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # (seconds, best score)
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    study: object = field(default=None, repr=False, compare=False)  # that it answers
 
     @property
     def score(self) -> float | None:
@@ -130,3 +131,4 @@ class Enumeration:
     models: Iterable[Model] = field(default=(), repr=False)  # empty if they were only counted
     claims: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
+    study: object = field(default=None, repr=False, compare=False)  # that it answers

@@ -1,9 +1,9 @@
 """The model space: which rules each node may have."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 from pyinfer.model.canalising import canalising_layers
 from pyinfer.model.network import Edge, Network
@@ -27,6 +27,8 @@ class RuleSpace:
     may_be_input: bool = False
     choices: tuple[Rule, ...] | None = None  # if given, the rule is one of these
     canalising: bool = False  # nested canalising rules only
+    together: tuple[tuple[str, ...], ...] = ()  # groups as the user named them; they hold for edges of either sign
+    bare: bool = False  # an input or constant that is fixed only for want of edges
 
     @cached_property
     def regulators(self) -> tuple[str, ...]:
@@ -35,6 +37,22 @@ class RuleSpace:
     @property
     def fixed(self) -> Rule | None:
         return self.choices[0] if self.choices and len(self.choices) == 1 else None
+
+    @property
+    def takes_edges(self) -> bool:
+        return self.choices is None or self.bare
+
+    def with_pool(self, added: Iterable[Literal]) -> "RuleSpace":
+        """With these edges on offer too, and the groups that they join."""
+        pool = tuple(literal for literal in added if literal not in self.literals)
+        literals = self.literals + pool
+        ways = (
+            [[x for x in literals if x[0] == name] or [(name, 1)] for name in dict.fromkeys(names)]
+            for names in self.together
+        )
+        groups = tuple(dict.fromkeys([*self.groups, *(frozenset(group) for way in ways for group in product(*way))]))
+        space = replace(self, literals=literals, pool=self.pool.union(pool), groups=groups)
+        return replace(space, choices=None, bare=False) if pool and self.bare else space
 
     def allows(self, rule: Rule) -> bool:
         return next(self.violations(rule), None) is None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar
 
@@ -33,6 +34,11 @@ class Study:
     def max_score(self) -> float:
         return math.fsum(row.weight for row in self.rows.values())
 
+    @property
+    def weights(self) -> dict[str, Fraction]:
+        """As they were typed, for proofs that rounding must not touch."""
+        return {name: Fraction(repr(row.weight)) for name, row in self.rows.items()}
+
     def without(self, ids: Iterable[str]) -> "Study":
         """The study without these rows. Once a steady state is gone, the others are no longer the only ones."""
         dropped = set(ids)
@@ -42,6 +48,12 @@ class Study:
         part = replace(self, evidence=evidence, states=self.states if states == self.evidence.states else "fixed")
         vars(part)["first_model"] = self.first_model
         return part
+
+    @property
+    def firm(self) -> "Study":
+        """Without the noisy measurements, which no model is expected to meet exactly."""
+        noisy = [row.id for row in self.evidence.experiments if row.outcome.noisy]
+        return self.without(noisy) if noisy else self
 
     def clamps(self, condition: Condition) -> Condition:
         """An experiment's condition, with the inputs it leaves out at their resting values."""

@@ -81,7 +81,13 @@ def _attractors(score: Score, side: str) -> list[str]:
 
 def _tags(row: RowScore, old: RowScore, disputed: set[str]) -> list[str]:
     shift = row.score - old.score
-    holds = (row.agreement < 1, bool(row.limited_by), shift > 1e-12, shift < -1e-12, row.id in disputed)
+    holds = (
+        row.agreement < 1,
+        bool(row.limited_by),
+        shift > 1e-12 * row.weight,
+        shift < -1e-12 * row.weight,
+        row.id in disputed,
+    )
     return [tag for (tag, _), applies in zip(VIEWS, holds) if applies]
 
 

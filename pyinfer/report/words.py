@@ -59,7 +59,11 @@ def _impossible(result: Result) -> bool:
 
 
 def _at_ceiling(result: Result) -> bool:
-    return result.score is not None and result.ceiling is not None and result.score >= result.ceiling - 1e-9
+    """Within rounding, which is far less than the lightest row."""
+    if result.after is None or result.ceiling is None:
+        return False
+    lightest = min((row.weight for row in result.after.rows if row.weight), default=0)
+    return result.after.score >= result.ceiling - 1e-9 * lightest
 
 
 def _headline(result: Result) -> str:
@@ -73,6 +77,8 @@ def _headline(result: Result) -> str:
         repair = f", with {counted(len(result.changes.rules), 'rule')} of the draft changed" if result.changes else ""
         return f"This model fits all the evidence{repair}."
     met = f"meets {rows_met(result.after):,} of {counted(len(result.after.rows), 'row')}"
+    if not result.conflicts and (error := result.after.metrics.get("mse")) is not None:
+        return f"The best model found has a mean squared error of {number(error)} on the measured values."
     if not _impossible(result):
         return f"The best model found {met} of evidence."
     if _at_ceiling(result):
@@ -136,7 +142,7 @@ def claims_from(texts: Iterable[str]) -> list[Claim]:
         label, colon, rest = text.partition(": ")
         if claims and text.startswith(" "):
             claims[-1] = claims[-1]._replace(steps=(*claims[-1].steps, text.strip()))
-        elif colon and label.startswith(("Proved", "Not proved", "Sampled", "Timed out")) and len(label) < 30:
+        elif colon and label.startswith(("Proved", "Not proved", "Sampled")) and len(label) < 30:
             claims.append(Claim(label, rest))
         else:
             claims.append(Claim("", text))

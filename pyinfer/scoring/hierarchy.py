@@ -15,14 +15,16 @@ def rank_experiments(study: Study, inputs: Collection[str]) -> tuple[list[int], 
     """
     rows = study.evidence.experiments
     resting = frozenset((study.resting or dict.fromkeys(inputs, 0)).items())
-    by_node: dict[str, dict[Condition, int]] = defaultdict(dict)
-    own = [by_node[row.node].setdefault(row.condition - resting, len(by_node[row.node])) for row in rows]
+    by_node: dict[str, dict[Condition | None, int]] = defaultdict(dict)  # rows without a hierarchy share one rank
+    keys = (None if row.flat or study.evidence.flat else row.condition - resting for row in rows)
+    own = [by_node[row.node].setdefault(key, len(by_node[row.node])) for row, key in zip(rows, keys)]
     first: dict[str, int] = {}
     above: list[list[int]] = []
     for node, conditions in by_node.items():
         first[node] = len(above)
-        subsets = [[]] * len(conditions) if study.evidence.flat else strict_subsets(list(conditions))
-        above += [[first[node] + other for other in others] for others in subsets]
+        # A clamp that no row has keeps that rank apart from all others.
+        subsets = strict_subsets([frozenset([("", -1)]) if key is None else key for key in conditions])
+        above += [[first[node] + o for o in others if key is not None] for key, others in zip(conditions, subsets)]
     return [first[row.node] + rank for row, rank in zip(rows, own)], above
 
 

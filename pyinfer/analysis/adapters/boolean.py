@@ -12,6 +12,7 @@ from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
 from pyinfer.dynamics.trapspaces import explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring, wire
+from pyinfer.formats.boolean_study import at_rest
 from pyinfer.formats.evidence import read_evidence
 from pyinfer.formats.problem import resolve
 from pyinfer.formats.studies import read_study
@@ -146,7 +147,11 @@ class Models(Adapter):
 
         def key(name: str) -> object:
             row = study.rows[name]
-            return study.clamps(row.condition) if isinstance(row, Experiment) or row.condition else (row.values,)
+            return (
+                study.clamps(row.condition)
+                if isinstance(row, Experiment) or dict(row.condition).keys() - study.resting.keys()
+                else (row.values,)
+            )
 
         return grouped(study.rows, key)
 
@@ -162,7 +167,7 @@ class Models(Adapter):
             return read_study(replace(resolve(self.models[0], table, {}), scoring=True))
         evidence = read_evidence([table], self.names, {"flat": self.study.evidence.flat})
         self.names.check()
-        return replace(self.study, evidence=evidence)
+        return replace(self.study, evidence=at_rest(evidence, self.study.resting, self.study.space))
 
     def consensus_rows(self) -> list[RowScore]:
         """An experiment's score depends on the rows above it, so it is worked out from all the median predictions."""
@@ -175,7 +180,9 @@ class Models(Adapter):
         ]
         if count:
             wiring = wire(dict.fromkeys(self.nodes, ()))
-            sheet = new_scoresheet(outcomes := build_outcomes(self.study, wiring, self.inputs), wiring)
+            sheet = new_scoresheet(
+                outcomes := build_outcomes(self.study, wiring, self.study.first_model.inputs), wiring
+            )
             sheet.predicted[:] = [rows[position].predicted for position in outcomes.position]
             add_up(sheet)
             for position, support in zip(outcomes.position.tolist(), sheet.ranks[outcomes.rank, 2].tolist()):

@@ -41,7 +41,7 @@ def command(model: Path, clamps: tuple[str, ...], count: bool, limit: int, as_js
     sys.set_int_max_str_digits(0)  # 2 ** 15000 attractors are no error
     found = attractors(model, ",".join(clamps), **options.given(rest))
     if not isinstance(found, Attractors):
-        _print_levels(found, 0 if count else limit or found.count, as_json)
+        _print_levels(found, rest["kind"] or "sync", 0 if count else limit or found.count, as_json)
     elif count and as_json:
         print_json({"nodes": found.nodes, "kind": found.kind, "attractors": [], "count": found.count, "complete": True})
     elif count:
@@ -100,7 +100,7 @@ def _print_states(nodes: Sequence[str], cycles: Iterable[Sequence[Sequence[objec
             click.echo(f"{node:{width}}  " + "  ".join(">".join(str(state[i]) for state in cycle) for cycle in first))
 
 
-def _print_levels(found: "LevelAttractors", limit: int, as_json: bool) -> None:
+def _print_levels(found: "LevelAttractors", kind: str, limit: int, as_json: bool) -> None:
     complete = found.complete and not 0 < limit < found.count
     if 0 < limit < found.count:
         notice(f"incomplete: listed {limit:,} of {found.count:,}; --limit 0 lists all")
@@ -109,4 +109,4 @@ def _print_levels(found: "LevelAttractors", limit: int, as_json: bool) -> None:
         print_json(fields | {"complete": complete, "settled": found.settled, "claims": found.claims})
     else:
         _print_states(found.nodes, found.cycles[:limit])
-        click.echo("\n".join(["at least " * (not found.complete) + _counted(found.count, "sync"), *found.claims]))
+        click.echo("\n".join(["at least " * (not found.complete) + _counted(found.count, kind), *found.claims]))

@@ -54,7 +54,8 @@ def _lines(found: "Screen") -> Iterator[str]:
         own = [row for row in rows if row[0] == background.name]
         singles = [row for row in own if not row[2] and sign * row[4] > 0]
         pairs = [row for row in own if row[2] and sign * row[6] > 0]
-        for title, hits, column in (("single hits", singles, 4), ("pairs that beat their better half", pairs, 6)):
+        found_by = [("single hits", singles, 4), ("pairs that beat their better half", pairs, 6)]
+        for title, hits, column in found_by[: 1 + any(row[2] for row in own)]:  # no pair may have been tried
             yield f"  {len(hits):,} {title}"
             for _, first, second, _, effect, spread, added in (heapq.nlargest if sign > 0 else heapq.nsmallest)(
                 ensembles.SHOWN, hits, itemgetter(column)
