@@ -1,8 +1,10 @@
 """The python-sat back end: clingo grounds, and CaDiCaL solves."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from clingo import Symbol
 from pysat.examples.rc2 import RC2Stratified
@@ -14,6 +16,9 @@ from pyinfer.asp.driver import Answer
 from pyinfer.asp.program import SHOWN, Bound, Program, Reply
 from pyinfer.runtime.run import Stop
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 BACK_END = "cadical195"
 SLICE = 2000  # conflicts between two looks at the clock
 CHECK_PRICE = 1000  # in conflicts, of a model that turns out to have unfounded atoms
@@ -21,6 +26,17 @@ CHECK_PRICE = 1000  # in conflicts, of a model that turns out to have unfounded 
 
 class _OutOfBudget(Exception):
     pass
+
+
+def _in_a_thread(function: Callable[P, T]) -> Callable[P, T]:
+    """On the main thread python-sat takes Ctrl-C for itself, and jumps out of the solver with an error."""
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(function, *arguments, **keywords).result()
+
+    return call
 
 
 def _solve_in_slices(solver: Any, assumptions: Sequence[int], until: float, stop: Stop) -> bool:
@@ -52,6 +68,7 @@ class SatProgram(Program):
         for nogood in nogoods:
             self.completion.rule(False, [], nogood)
 
+    @_in_a_thread
     def solve(self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1) -> Reply:
         solver, assumed = self._solver, {self.completion.variable(literal): literal for literal in assumptions}
         solver.append_formula(self.translate()[self._loaded :])
@@ -89,6 +106,7 @@ class SatProgram(Program):
         reply = self.solve(assumptions, float("inf"), stop, most)
         return len(reply.models), reply.exhausted
 
+    @_in_a_thread
     def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
         """Loops go unchecked here, which can only lower the bound."""
         formula = WCNF()

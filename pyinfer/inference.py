@@ -10,7 +10,7 @@ from typing import Any, Literal, Unpack, cast, get_args
 from pyinfer.formats.problem import Problem, read_document, resolve
 from pyinfer.formats.studies import read_study
 from pyinfer.kinds import AnyStudy, Request, kind_of
-from pyinfer.kinds.folder import REPORT, ResultFolder, provenance
+from pyinfer.kinds.folder import REPORT, ResultFolder, claim
 from pyinfer.model.options import Method, Source, StudyOptions
 from pyinfer.model.results import Changes, Enumeration, Explanation, Finding, Model, Result, Score
 from pyinfer.runtime.errors import InputError, Interrupted, UnsavedResult, did_you_mean
@@ -108,21 +108,21 @@ def infer(
     study_options, run_options = split_options(options)
     study, problem = _load(source, evidence, study_options)
     request = Request(method, models, minimise, paths_of(constraints), Path(priorities) if priorities else None)
-    folder = None if out is None else ResultFolder(Path(out), study, provenance(study, problem, request, run_options))
-    if folder and (finished := folder.prepare(resume, force)):
-        if not (folder.path / REPORT).exists():
-            _write_report(folder)
-        return replace(finished, study=study)
-    with Run(run_options, folder.checkpoint if folder else None, began) as run:
-        result = _assess(kind_of(study).infer(study, request, run), study, run)
-        try:
+    with claim(out, study, problem, request, run_options) as folder:
+        if folder and (finished := folder.prepare(resume, force)):
+            if not (folder.path / REPORT).exists():
+                _write_report(folder)
+            return replace(finished, study=study)
+        with Run(run_options, folder.checkpoint if folder else None, began) as run:
+            result = _assess(kind_of(study).infer(study, request, run), study, run)
+            try:
+                if folder:
+                    folder.write(result)
+            except InputError as error:
+                text = kind_of(study).format_model(result.model) if result.model else ""
+                raise UnsavedResult(str(error), result, text) from None
             if folder:
-                folder.write(result)
-        except InputError as error:
-            text = kind_of(study).format_model(result.model) if result.model else ""
-            raise UnsavedResult(str(error), result, text) from None
-        if folder:
-            _write_report(folder)
+                _write_report(folder)
     if result.interrupted:
         raise Interrupted(result)
     return result
@@ -206,13 +206,13 @@ def enumerate_models(
         raise InputError("--count keeps no models to write; leave out either --count or --out")
     study_options, run_options = split_options(options)
     study, problem = _load(source, evidence, study_options)
-    folder = None if out is None else ResultFolder(Path(out), study, provenance(study, problem, Request(), run_options))
-    if folder:
-        folder.prepare(resume=False, force=force)
-    with Run(run_options, began=began) as run:
-        found = replace(kind_of(study).enumerate_models(study, run, limit, count, diverse), study=study)
+    with claim(out, study, problem, Request(), run_options) as folder:
         if folder:
-            folder.write_enumeration(found)
+            folder.prepare(resume=False, force=force)
+        with Run(run_options, began=began) as run:
+            found = replace(kind_of(study).enumerate_models(study, run, limit, count, diverse), study=study)
+            if folder:
+                folder.write_enumeration(found)
     if run.interrupted:
         raise Interrupted(found)
     return found

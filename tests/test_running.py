@@ -3,18 +3,25 @@
 import errno
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
+import threading
 import time
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from numba.core import caching, config, event
 
 import pyinfer
 from benchmarks.recovery import generate
+from pyinfer.asp import sat
+from pyinfer.heuristics.genetic import Genetics
 from pyinfer.kinds import boolean_exact
-from pyinfer.runtime import checkpoint, files, run
+from pyinfer.runtime import checkpoint, clock, executors, files, jit, run
 
 EFFORT = 0.02
 
@@ -156,6 +163,108 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
     (tmp_path / "checkpoint.npz").write_text("rubbish")
     with pytest.raises(pyinfer.InputError, match="not a readable checkpoint"):
         checkpoint.Checkpoint(tmp_path / "checkpoint.npz", "").load()
+
+
+def test_a_checkpoint_of_numpy_2_0_loads_and_saves(tmp_path):
+    path = tmp_path / "checkpoint.npz"
+    np.savez(path, format=1, fingerprint="f", **{"search/best": [7]})
+    with zipfile.ZipFile(path, "a") as archive, archive.open("allow_pickle.npy", "w") as member:
+        np.save(member, False)
+    saved = checkpoint.Checkpoint(path, "f")
+    saved.load()
+    saved.save()
+    saved.load()
+    assert saved.get("search")["best"].tolist() == [7]
+
+
+def test_a_cluster_without_workers_says_so_and_obeys_a_signal_and_the_time(case, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    notes = []
+    monkeypatch.setattr(executors, "notice", lambda text: (notes.append(text), signal.raise_signal(signal.SIGTERM)))
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        with pytest.raises(pyinfer.Interrupted) as stopped:
+            search(case[0], cluster=cluster.scheduler_address, out=tmp_path)
+        assert pyinfer.read_network(tmp_path / "model.bnet") == stopped.value.result.model
+        assert len(notes) == 1 and "waiting for a worker" in notes[0]
+        monkeypatch.setattr(executors, "notice", notes.append)
+        with run.Run({"cluster": cluster.scheduler_address, "time": 0.5}) as job:
+            assert list(job.map(abs, [-1, -2])) == [1, 2]
+
+
+def test_the_sat_solver_leaves_ctrl_c_to_the_run(cli, monkeypatch):
+    """python-sat replaces the handler of Ctrl-C whenever it solves on the main thread."""
+    cli("example", "drought", ".")
+    threads, solve = [], sat._solve_in_slices
+
+    def spy(*arguments):
+        threads.append(threading.current_thread())
+        return solve(*arguments)
+
+    monkeypatch.setattr(sat, "_solve_in_slices", spy)
+    assert pyinfer.explain("study.toml", parameters={"solver": "sat"}).ceiling == 18
+    assert threads and threading.main_thread() not in threads
+
+
+def test_compiling_is_not_charged_to_the_time(monkeypatch):
+    wall = [time.time()]
+    monkeypatch.setattr(time, "time", lambda: wall[0])
+    monkeypatch.setattr(clock, "_state", clock._state)
+    job = run.Run({"time": 100})
+    stage, dispatcher = job.stage("search", 1, share=0.5), {"dispatcher": jit.subroutine(lambda: 0)}
+    with event.trigger_event("numba:compile", dispatcher):
+        with event.trigger_event("numba:compile", dispatcher):
+            wall[0] += 500
+        wall[0] += 500
+        assert not stage.stop
+    wall[0] += 24
+    assert (stage.fraction, stage.affordable(1), job.elapsed) == pytest.approx((0.5, 24, 1024), abs=1e-3)
+    assert pickle.loads(pickle.dumps(stage.stop)).seconds_left == pytest.approx(24, abs=1e-3)
+    wall[0] += 25
+    assert stage.stop and not job.stop
+
+
+def increment(number):
+    return number + 1
+
+
+@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
+def test_a_damaged_kernel_cache_is_filled_again(tmp_path, monkeypatch, damaged):
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    jit.kernel(increment)(1)
+    next(tmp_path.rglob(damaged)).write_bytes(b"")
+    assert jit.kernel(increment)(1) == 2
+    assert (cached := jit.kernel(increment))(1) == 2 and cached.stats.cache_hits
+
+
+def test_kernels_run_without_a_writable_cache(monkeypatch):
+    def refuse(locator):
+        raise PermissionError
+
+    early = jit.kernel(increment)
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+    assert early(1) == jit.kernel(increment)(1) == 2
+
+
+def test_a_kernel_in_a_subpackage_renews_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(pyinfer, "__path__", [str(tmp_path)])
+    (tmp_path / "a" / "b").mkdir(parents=True)
+    before = jit._sources.__wrapped__()
+    (tmp_path / "a" / "b" / "c.py").write_text("from pyinfer.runtime.jit import kernel")
+    assert jit._sources.__wrapped__() != before
+
+
+def test_piped_output_is_utf_8_under_any_code_page(tmp_path):
+    (tmp_path / "m.bnet").write_text("TGFβ, TGFβ\nSMAD, TGFβ\n", "utf-8")
+    command = [sys.executable, "-m", "pyinfer", "attractors", tmp_path / "m.bnet"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=True)
+    assert "TGFβ" in done.stdout.decode()
+
+
+def test_parameters_take_the_type_of_their_defaults():
+    given = {"refine": "off", "hot": ".5", "offspring": 4.0}
+    assert run.Run({"parameters": given}).settings(Genetics()) == Genetics(refine=False, hot=0.5, offspring=4)
+    with pytest.raises(pyinfer.InputError, match="offspring must be a whole number"):
+        run.Run({"parameters": {"offspring": 2.5}}).settings(Genetics())
 
 
 def test_help_imports_nothing_heavy():

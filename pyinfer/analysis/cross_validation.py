@@ -1,6 +1,5 @@
 """How well inference predicts conditions that it has not seen."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Unpack
@@ -70,7 +69,7 @@ def cross_validate(
     for number, part in enumerate(parts, 1):
         held = {row for group in part for row in group}
         if run.timed:
-            run_options["time"] = max(1e-3, 0.9 * (run.stop.deadline - time.time()) / (len(parts) - number + 1))
+            run_options["time"] = max(1e-3, 0.9 * run.stop.seconds_left / (len(parts) - number + 1))
         try:
             result = infer(
                 adapter.without(study, held), method=method, models=models, constraints=constraints, **run_options

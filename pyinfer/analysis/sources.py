@@ -1,6 +1,6 @@
 """Where an analysis gets its models: a result folder, model files, a study, or the objects themselves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -15,7 +15,7 @@ from pyinfer.formats.networks import read_network
 from pyinfer.formats.problem import read_document
 from pyinfer.inference import infer, load
 from pyinfer.kinds import kind_of
-from pyinfer.kinds.folder import ENUMERATION, MODELS, reload_study
+from pyinfer.kinds.folder import MODELS, reload_study, stored_models
 from pyinfer.model.interactions import InteractionModel, InteractionModels, InteractionSpace
 from pyinfer.model.options import Source
 from pyinfer.model.results import Enumeration, Result
@@ -102,11 +102,8 @@ def _read_files(sources: Sequence[Source], study: Any) -> Sequence[Any]:
 
 
 def _read_folder(folder: Path, study: Any, optional: bool) -> tuple[Sequence[Any], Any, bool]:
-    listed = (folder / ENUMERATION).exists()
-    if not listed and not (folder / results.RESULT).exists():
-        raise InputError("holds no result; give the --out folder of `infer` or `enumerate`", str(folder))
-    fields = results.read_fields(folder, ENUMERATION if listed else results.RESULT)
-    complete = listed and fields["complete"]
+    record = results.read_stored(folder)
+    complete = isinstance(record, results.StoredEnumeration) and record.complete
     if (folder / MODELS / STORE).exists():
         stored, own = read_store(folder / MODELS)
         return stored, study or own, complete
@@ -116,12 +113,9 @@ def _read_folder(folder: Path, study: Any, optional: bool) -> tuple[Sequence[Any
         if not optional:
             raise InputError(f"{error}. With --study you can name the study yourself") from None
         notice(f"{error}. Without the study, nothing is proved or knocked out; see --study")
-    if fields.get("kind") not in ("boolean", "trajectories", "multilevel"):
-        raise InputError("names no known kind of study; run `infer` again", str(folder))
-    kind = import_module(f"pyinfer.kinds.{fields['kind']}")
-    models: Iterable[Any]
-    if listed or fields["models"] > 1:
-        models = kind.load_models(folder / MODELS)
-    else:
-        models = _read_files([folder / kind.MODEL_FILE] * fields["models"], study)
-    return list(models), study, complete
+    kind: Any = import_module(f"pyinfer.kinds.{record.kind}")
+    if isinstance(record, results.StoredEnumeration):
+        return stored_models(folder, kind, record.count if complete else None), study, complete
+    if record.models > 1:
+        return stored_models(folder, kind, record.models), study, False
+    return _read_files([folder / kind.MODEL_FILE] * record.models, study), study, False

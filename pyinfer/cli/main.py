@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import pkgutil
@@ -51,4 +52,8 @@ def main() -> None:
     # Importing numba makes a million lasting objects, and sweeping them is a fifth of a short command.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)
+    # Windows gives a pipe a code page without Greek letters. What is piped is data, and our files are UTF-8.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     cli(prog_name="pyinfer")

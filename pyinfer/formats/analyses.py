@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import chain, combinations
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, TypeVar
 
+import msgspec
+
+from pyinfer.formats.results import read_json
 from pyinfer.formats.table import format_tsv
-from pyinfer.formats.text import read_text
 from pyinfer.model.display import Displayed
-from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.files import write_text
+from pyinfer.runtime.files import reading, write_text
+from pyinfer.runtime.folders import replacing
 
 FORMAT = 1
 CLUSTERS = "clusters.tsv"
@@ -124,6 +126,11 @@ class Screen(Displayed):
     separation: list[Separation]  # empty without measured effects
     claims: list[str]
 
+    def __post_init__(self) -> None:
+        matrices = [matrix for b in self.backgrounds for matrix in (b.effect, b.spread, b.additivity)]
+        if {size for matrix in matrices for size in (len(matrix), *map(len, matrix))} - {len(self.perturbations)}:
+            raise ValueError("the matrices do not match the perturbations")
+
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Background, first and second perturbation, readout, effect, spread and additivity; singles first."""
         names = self.perturbations
@@ -190,18 +197,17 @@ Analysis = TypeVar("Analysis", EnsembleSummary, Screen, Suggestions)
 
 
 def plain(value: Any) -> Any:
-    """As JSON values. Unlike `dataclasses.asdict`, it does not copy matrices."""
-    if is_dataclass(value):
-        return {name: plain(part) for name, part in vars(value).items()}
-    return [plain(item) for item in value] if isinstance(value, list) and value and is_dataclass(value[0]) else value
+    """As JSON values."""
+    return msgspec.to_builtins(value, enc_hook=lambda number: number.item())  # numpy's
 
 
 def write_analysis(found: Analysis, folder: Path) -> list[Path]:
     stored = found.strongest() if isinstance(found, Screen) else found
     text = json.dumps({"format": FORMAT, **plain(stored)}, allow_nan=False, ensure_ascii=False) + "\n"
     texts = found.tables() | {f"{found.STEM}.json": text}
-    for name, content in texts.items():
-        write_text(folder / name, content)
+    with replacing(folder) as staging:
+        for name, content in texts.items():
+            write_text(staging / name, content)
     return [folder / name for name in texts]
 
 
@@ -209,24 +215,5 @@ def read_analysis(kind: type[Analysis], folder: Path) -> Analysis | None:
     """Such as ``read_analysis(Screen, folder)``; None if that analysis has not been run there."""
     if not (path := folder / f"{kind.STEM}.json").exists():
         return None
-    text = read_text(path)
-    try:
-        if (version := (stored := json.loads(text))["format"]) == FORMAT:
-            found: Analysis = _typed(kind, stored)
-            return found
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError("is damaged; delete it, or run the command that wrote it again", str(path)) from None
-    raise InputError(f"has format {version}, and this release reads {FORMAT}; upgrade pyinfer", str(path))
-
-
-def _typed(kind: Any, value: Any) -> Any:
-    if isinstance(kind, type) and is_dataclass(kind):
-        hints = get_type_hints(kind)
-        return kind(**{field.name: _typed(hints[field.name], value[field.name]) for field in fields(kind)})
-    if get_origin(kind) is list and isinstance(value, list):
-        item = get_args(kind)[0]
-        return [_typed(item, each) for each in value]
-    expected = get_origin(kind) if get_origin(kind) in (list, dict) else kind
-    if not isinstance(value, expected) and not (isinstance(value, int) and isinstance(0.0, expected)):
-        raise TypeError(kind)
-    return value
+    with reading(path, "delete it, or run the command that wrote it again"):
+        return msgspec.convert(read_json(path, FORMAT), kind)

@@ -1,17 +1,24 @@
 """Many dominant-inhibition models in one file: a bit matrix, with the study that they answer."""
 
 import json
-import zipfile
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from pyinfer.model.interactions import Factor, Interaction, InteractionModels, InteractionSpace, Tissue
-from pyinfer.model.trajectories import TrajectoryStudy, Trial
-from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.files import atomic
+from pyinfer.model.interactions import Interaction, InteractionModels, InteractionSpace, Tissue
+from pyinfer.model.trajectories import Similarity, State, TrajectoryStudy, Trial
+from pyinfer.runtime.files import atomic, check_format, reading
 
 STORE, FORMAT = "models.interactions.npz", 1
+
+
+class _Study(msgspec.Struct):
+    tissue: tuple[tuple[str, ...], tuple[str, ...], tuple[tuple[int, int], ...], dict[str, str]]
+    interactions: tuple[tuple[Interaction, ...], tuple[Interaction, ...]]  # prespecified, and candidates
+    trials: list[tuple[str, list[tuple[int, int]], tuple[State, ...], list[tuple[tuple[State, ...], int]]]]
+    similarity: Similarity
+    horizon: int | None
 
 
 def write_store(models: InteractionModels, study: TrajectoryStudy, folder: Path) -> Path:
@@ -31,28 +38,13 @@ def write_store(models: InteractionModels, study: TrajectoryStudy, folder: Path)
 
 
 def read_store(folder: Path) -> tuple[InteractionModels, TrajectoryStudy]:
-    path = folder / STORE
-    try:
-        with np.load(path) as archive:
-            if archive["format"] != FORMAT:
-                raise InputError(f"has format {archive['format']}, and this release reads {FORMAT}", str(path))
-            packed, fields = archive["chosen"], json.loads(archive["study"].tobytes())
-        species, cells, neighbours, constants = fields["tissue"]
-        tissue = Tissue(tuple(species), tuple(cells), tuple(map(tuple, neighbours)), constants)
-        prespecified, candidates = (
-            tuple(Interaction(target, sign, tuple(Factor(*f) for f in term)) for target, sign, term in listed)
-            for listed in fields["interactions"]
-        )
-        trials = tuple(
-            Trial(name, dict(clamps), tuple(initial), {tuple(cycle): count for cycle, count in attractors})
-            for name, clamps, initial, attractors in fields["trials"]
-        )
-        if packed.dtype != np.uint8 or packed.shape[1:] != ((len(candidates) + 7) // 8,):
+    with reading(path := folder / STORE, "it is not a readable store of models, so run the command again"):
+        with path.open("rb") as stream, np.load(stream) as archive:
+            check_format(archive["format"], FORMAT, path)
+            packed, stored = archive["chosen"], msgspec.json.decode(archive["study"].tobytes(), type=_Study)
+        space = InteractionSpace(Tissue(*stored.tissue), *stored.interactions)
+        if packed.dtype != np.uint8 or packed.shape[1:] != ((len(space.candidates) + 7) // 8,):
             raise ValueError("the matrix does not match the candidates")
-        space = InteractionSpace(tissue, prespecified, candidates)
-        study = TrajectoryStudy(tissue, trials, space, None, fields["similarity"], fields["horizon"])
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"is not a readable store of models ({error}); run the command again", str(path)) from None
+        trials = tuple(Trial(name, dict(clamps), initial, dict(ends)) for name, clamps, initial, ends in stored.trials)
+        study = TrajectoryStudy(space.tissue, trials, space, None, stored.similarity, stored.horizon)
     return InteractionModels(space, packed), study

@@ -5,14 +5,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from pyinfer.formats.bma import format_bma, parse_bma
 from pyinfer.formats.target_syntax import parse_target
 from pyinfer.formats.text import read_text
 from pyinfer.model.multilevel import MultilevelNetwork, Relationship
-from pyinfer.runtime.errors import InputError, Location
-from pyinfer.runtime.files import write_text
+from pyinfer.runtime.errors import Location
+from pyinfer.runtime.files import check_format, reading, write_text
 
 FORMAT, FILE = 1, "models.jsonl"
+
+
+class _Model(msgspec.Struct):
+    formulas: list[str | None]
+    edges: tuple[Relationship, ...]
 
 
 def write_ensemble(models: Iterable[MultilevelNetwork], network: MultilevelNetwork, folder: Path) -> Path:
@@ -27,22 +34,17 @@ def write_ensemble(models: Iterable[MultilevelNetwork], network: MultilevelNetwo
 
 
 def read_ensemble(folder: Path) -> Iterator[MultilevelNetwork]:
-    source, number = str(folder / FILE), 1
-    lines = read_text(folder / FILE).rstrip("\n").split("\n")
-    try:
-        header = json.loads(lines[0])
-        if header["format"] != FORMAT:
-            raise InputError(f"has format {header['format']}, and this release reads {FORMAT}; upgrade pyinfer", source)
-        network = parse_bma(json.dumps(header["network"]), source)
-        ids = {str(i): i for i in network.position}
-        for number, record in enumerate(map(json.loads, lines[1:]), 2):  # noqa: B007
-            pairs = zip(network.variables, record["formulas"], strict=True)
+    first, *lines = read_text(path := folder / FILE).rstrip("\n").split("\n")
+    with reading(path):
+        header = json.loads(first)
+        check_format(header["format"], FORMAT, path)
+        network = parse_bma(json.dumps(header["network"]), str(path))
+    ids = {str(i): i for i in network.position}
+    for number, line in enumerate(lines, 2):
+        with reading(Location(str(path), number)):
+            stored = msgspec.json.decode(line, type=_Model)
+            pairs = zip(network.variables, stored.formulas, strict=True)
             variables = (v._replace(target=parse_target(text, ids.__getitem__) if text else None) for v, text in pairs)
-            links = (Relationship(i, ids[str(a)], ids[str(b)], sign) for i, a, b, sign in record["edges"])
-            yield replace(network, variables=tuple(variables), relationships=tuple(links))
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(
-            "expected models that `pyinfer infer` stored; it is damaged", Location(source, number)
-        ) from None
+            links = (Relationship(i, ids[str(a)], ids[str(b)], sign) for i, a, b, sign in stored.edges)
+            model = replace(network, variables=tuple(variables), relationships=tuple(links))
+        yield model

@@ -3,16 +3,59 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from pyinfer.formats.table import format_tsv
-from pyinfer.formats.text import read_text
-from pyinfer.model.network import Edge
-from pyinfer.model.results import Changes, Conflict, Model, Result, RowScore, Score
+from pyinfer.formats.text import read_bytes
+from pyinfer.model.results import Changes, Conflict, Model, Result, RowScore, Score, Verdict
 from pyinfer.runtime.errors import InputError
+from pyinfer.runtime.files import check_format, reading
 
 RESULT_FORMAT = 1
-RESULT, EXPERIMENTS, CHECKPOINT = "result.json", "experiments.tsv", "checkpoint.npz"
+RESULT, ENUMERATION, EXPERIMENTS, CHECKPOINT = "result.json", "enumeration.json", "experiments.tsv", "checkpoint.npz"
+Count = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Stored(msgspec.Struct, kw_only=True):
+    """What result.json and enumeration.json have in common."""
+
+    version: str
+    kind: Literal["boolean", "trajectories", "multilevel"]
+    title: str | None = None
+    inputs: dict[str, str]  # file: its hash
+    settings: dict[str, Any]
+    directory: str  # where the paths start, seen from the folder
+    claims: tuple[str, ...]
+    details: dict[str, Any]
+
+
+class StoredEnumeration(Stored):
+    count: Count
+    complete: bool
+
+
+class StoredResult(Stored):
+    models: Count
+    exact: Verdict
+    method: str
+    max_score: float
+    ceiling: float | None
+    evaluations: int
+    seed: int
+    seconds: float
+    interrupted: bool
+    history: tuple[tuple[float, float], ...]
+    changes: Changes | None
+    conflicts: tuple[Conflict, ...]
+    before: Score | None
+    after: Score | None
+
+    def with_models(self, models: list[Model]) -> Result:
+        shared = {name: getattr(self, name) for name in self.__struct_fields__ if name in Result.__annotations__}
+        shared.update(model=models[0] if models else None, models=models)
+        return Result(**shared)
 
 
 def score_fields(score: Score) -> dict[str, Any]:
@@ -47,48 +90,32 @@ def format_result(result: Result, provenance: dict[str, Any]) -> str:
     return json.dumps(fields | scores, allow_nan=False, ensure_ascii=False) + "\n"
 
 
-def read_fields(folder: Path, name: str = RESULT) -> dict[str, Any]:
-    path = folder / name
-    try:
-        fields: dict[str, Any] = json.loads(text := read_text(path))
-        version = fields["format"]
-    except (json.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"expected a result of `pyinfer infer`, got {text[:40]!r}", str(path)) from None
-    if version != RESULT_FORMAT:
-        raise InputError(f"has format {version}, and this release reads {RESULT_FORMAT}; upgrade pyinfer", str(path))
+def read_json(path: Path, version: int) -> dict[str, Any]:
+    """The fields of a file that pyinfer stored in this version of its format."""
+    with reading(path, "expected a result of pyinfer, so run the command that wrote it again"):
+        fields = msgspec.convert(json.loads(read_bytes(path)), dict[str, Any])
+        check_format(fields["format"], version, path)
     return fields
 
 
-def result_from(fields: dict[str, Any], models: list[Model]) -> Result:
-    changes = fields["changes"] and Changes(
-        {node: (old, new) for node, (old, new) in fields["changes"]["rules"].items()},
-        tuple(Edge(*edge) for edge in fields["changes"]["edges_added"]),
-        tuple(Edge(*edge) for edge in fields["changes"]["edges_removed"]),
-        tuple(fields["changes"]["rows_gained"]),
-        tuple(fields["changes"]["rows_lost"]),
-    )
-    plain = ("exact", "method", "max_score", "ceiling", "evaluations", "seed", "seconds", "interrupted", "details")
-    return Result(
-        model=models[0] if models else None,
-        models=models,
-        after=fields["after"] and _score_from(fields["after"]),
-        before=fields["before"] and _score_from(fields["before"]),
-        changes=changes,
-        conflicts=tuple(Conflict(**_frozen(conflict)) for conflict in fields["conflicts"]),
-        claims=tuple(fields["claims"]),
-        history=tuple(map(tuple, fields["history"])),
-        **{name: fields[name] for name in plain},
-    )
+def stored_path(folder: Path) -> Path:
+    for path in (folder / ENUMERATION, folder / RESULT):
+        if path.is_file():
+            return path
+    raise InputError(f"holds no result (it has no {RESULT}); give the --out of `infer` or `enumerate`", str(folder))
 
 
-def _frozen(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
-
-
-def _score_from(fields: dict[str, Any]) -> Score:
-    metrics = dict(fields)
-    score, max_score, fits, rows, violations = map(metrics.pop, ("score", "max_score", "fits", "rows", "violations"))
-    return Score(score, max_score, fits, tuple(RowScore(**_frozen(row)) for row in rows), metrics, tuple(violations))
+def read_stored(folder: Path) -> StoredResult | StoredEnumeration:
+    fields = read_json(path := stored_path(folder), RESULT_FORMAT)
+    with reading(path):
+        if path.name == ENUMERATION:
+            return msgspec.convert(fields, StoredEnumeration)
+        # Named tuples are stored as objects, and a score's metrics beside its fields.
+        fields["conflicts"] = [Conflict(**conflict) for conflict in fields["conflicts"]]
+        for score in filter(None, (fields["before"], fields["after"])):
+            score["metrics"] = {name: value for name, value in score.items() if name not in Score.__annotations__}
+            score["rows"] = [RowScore(**row) for row in score["rows"]]
+        return msgspec.convert(fields, StoredResult)
 
 
 def format_rows(after: Score, before: Score | None = None) -> str:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,20 +14,23 @@ from pyinfer.formats import analyses, results
 from pyinfer.formats.problem import Problem, resolve
 from pyinfer.formats.studies import read_study
 from pyinfer.formats.text import read_bytes
-from pyinfer.kinds import AnyStudy, Request, kind_of
+from pyinfer.kinds import AnyStudy, Kind, Request, kind_of
 from pyinfer.model.options import StudyOptions
-from pyinfer.model.results import Enumeration, Result
+from pyinfer.model.results import Enumeration, Model, Result
 from pyinfer.runtime.checkpoint import Checkpoint
+from pyinfer.runtime.digest import digest
 from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.files import write_text
+from pyinfer.runtime.files import reading, write_text, writing
+from pyinfer.runtime.folders import locked, replacing, was_edited
 from pyinfer.runtime.run import RunOptions
 
-ENUMERATION, MODELS, REPORT = "enumeration.json", "models", "report.html"
+MODELS, REPORT = "models", "report.html"
+STORES = tuple(f"{MODELS}/models.{ending}" for ending in ("tsv", "jsonl", "interactions.npz"))
 IN_MEMORY = "<object>"
-# Every file that a result of any kind may have. No other is ever replaced or removed.
+# Every file that a result of any kind may have, besides a checkpoint. No other is ever replaced or removed.
 OUTPUTS = (
-    *(results.RESULT, ENUMERATION, results.CHECKPOINT, results.EXPERIMENTS, "model.bnet", "model.json", REPORT),
-    *(f"{MODELS}/models.{ending}" for ending in ("tsv", "jsonl", "interactions.npz")),
+    *(results.RESULT, results.ENUMERATION, results.EXPERIMENTS, "model.bnet", "model.json", REPORT),
+    *STORES,
     *analyses.FILES,
 )
 
@@ -44,37 +48,42 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
             {"knowledge": problem.document.keys} if "knowledge" in settings and not problem.document.text else {}
         )
         sources += [*problem.evidence, *settings.values()]
-    files = {str(path): hashlib.sha256(read_bytes(path)).hexdigest() for path in sources if isinstance(path, Path)}
+    paths = [path for path in sources if isinstance(path, Path)]
+    files = {str(path): hashlib.sha256(read_bytes(path)).hexdigest() for path in paths}
     plain = json.loads(json.dumps(settings, default=lambda x: str(x) if isinstance(x, Path) else IN_MEMORY))
-    if not problem or IN_MEMORY in json.dumps(plain):
-        plain["objects"] = _digest(study)
+    on_disk = problem and all(isinstance(source, Path | None) for source in (problem.network, *problem.evidence))
+    if not on_disk or IN_MEMORY in json.dumps(plain) or not all(map(Path.is_file, paths)):  # a pipe reads only once
+        plain["objects"] = digest(study)
     title = problem.document.keys.get("title") if problem else None
     about = {"version": version("pyinfer-bn"), "kind": study.kind, "title": title and str(title)}
     return about | {"inputs": files, "settings": plain}
 
 
-def _digest(study: AnyStudy) -> str:
-    """What can be told of a study that came from Python objects, so that `resume` notices another one."""
-    rules = study.draft and study.draft.formulas()
-    rows = [str(row) for row in getattr(study, "rows", {}).values()] if study.kind == "boolean" else None
-    return hashlib.sha256(json.dumps([study.max_score, rules, rows], sort_keys=True).encode()).hexdigest()
-
-
 def reload_study(folder: Path) -> AnyStudy:
     """The study behind a result folder, read again from the files that it names."""
-    fields = results.read_fields(folder, ENUMERATION if (folder / ENUMERATION).exists() else results.RESULT)
-    settings = fields["settings"]
+    stored, path = results.read_stored(folder), results.stored_path(folder)
+    settings = stored.settings
     if "objects" in settings:
         raise InputError("was made from Python objects, not files; pass the study itself", str(folder))
-    began_in = (folder.resolve() / fields["directory"]).resolve()
-    for name, digest in fields["inputs"].items():
-        if hashlib.sha256(read_bytes(began_in / name)).hexdigest() != digest:
+    began_in = (folder.resolve() / stored.directory).resolve()
+    for name, known in stored.inputs.items():
+        if hashlib.sha256(read_bytes(began_in / name)).hexdigest() != known:
             raise InputError(f"has changed since {folder} was made; run that command again", str(began_in / name))
     options: Any = {key: value for key, value in settings.items() if key in StudyOptions.__annotations__}
     is_study = "study" in settings and "knowledge" not in settings
-    with chdir(began_in):
-        source = settings["study" if is_study else "network"]
-        return read_study(resolve(source, settings["evidence"], options))
+    with chdir(began_in if began_in.is_dir() else Path.cwd()):  # absolute paths outlive that directory
+        with reading(path):
+            problem = resolve(settings["study" if is_study else "network"], settings["evidence"], options)
+        return read_study(problem)
+
+
+def stored_models(folder: Path, kind: Kind, expected: int | None) -> list[Model]:
+    """The models of the store, which may have lost whole lines and still parse."""
+    models = list(kind.load_models(folder / MODELS))
+    if expected is not None and len(models) != expected:
+        store = next(folder / name for name in STORES if (folder / name).exists())
+        raise InputError(f"has {len(models)} models, but {expected} were stored; run the command again", str(store))
+    return models
 
 
 def _relative(path: Path, start: Path) -> str:
@@ -93,7 +102,7 @@ class ResultFolder:
     def prepare(self, resume: bool, force: bool) -> Result | None:
         """Fail now if the result could not be written. Return the result of a run that has finished."""
         inputs = {Path(name).resolve() for name in self.provenance["inputs"]}
-        present = [name for name in OUTPUTS if os.path.lexists(self.path / name)]
+        present = [name for name in (*OUTPUTS, results.CHECKPOINT) if os.path.lexists(self.path / name)]
         for path in (self.path / name for name in present):
             if path.resolve() in inputs or path.is_dir():
                 kind = "a folder" if path.is_dir() else "an input"
@@ -111,17 +120,26 @@ class ResultFolder:
         # Writing a checkpoint shows that the folder takes files. It is kept only once there is work to resume.
         self.checkpoint.save()
         if not (resume and results.CHECKPOINT in present):
-            self.checkpoint.path.unlink()
+            self._drop_checkpoint()
         return None
 
     def _finished(self) -> Result:
-        fields = results.read_fields(self.path)
-        if any(fields.get(key) != self.provenance[key] for key in ("inputs", "settings")):
+        stored, ours = results.read_stored(self.path), (self.provenance["inputs"], self.provenance["settings"])
+        if not isinstance(stored, results.StoredResult) or (stored.inputs, stored.settings) != ours:
             raise InputError("holds the result of other inputs or settings; choose another folder", str(self.path))
-        if fields["models"] > 1:
-            return results.result_from(fields, list(self.kind.load_models(self.path / MODELS)))
-        files = [self.path / self.kind.MODEL_FILE] * fields["models"]
-        return results.result_from(fields, [self.kind.read_model(file, self.study) for file in files])
+        for name in STORES if stored.models > 1 else [self.kind.MODEL_FILE]:
+            if was_edited(self.path, name):
+                advice = "`pyinfer score` scores it, and --force in place of --resume runs again and keeps it"
+                raise InputError(f"was edited, so the stored result is not about it; {advice}", str(self.path / name))
+        if stored.models > 1:
+            return stored.with_models(stored_models(self.path, self.kind, stored.models))
+        files = [self.path / self.kind.MODEL_FILE] * stored.models
+        return stored.with_models([self.kind.read_model(file, self.study) for file in files])
+
+    def _drop_checkpoint(self) -> None:
+        with writing(self.checkpoint.path):
+            for path in (self.checkpoint.path, *self.path.glob(f".{results.CHECKPOINT}.*.partial")):
+                path.unlink(missing_ok=True)
 
     def write(self, result: Result) -> None:
         """The checkpoint goes last, so a run that dies here resumes and writes everything again."""
@@ -133,18 +151,30 @@ class ResultFolder:
         texts[results.RESULT] = results.format_result(result, self.provenance)
         self._replace(texts, result.models if len(result.models) > 1 else None)
         if not result.interrupted:
-            self.checkpoint.path.unlink()
+            self._drop_checkpoint()
 
     def write_enumeration(self, found: Enumeration) -> None:
         fields = {"count": found.count, "complete": found.complete, "claims": found.claims, "details": found.details}
         text = json.dumps({"format": results.RESULT_FORMAT, **fields, **self.provenance}, ensure_ascii=False)
-        self._replace({ENUMERATION: text + "\n"}, found.models)
+        self._replace({results.ENUMERATION: text + "\n"}, found.models)
 
     def _replace(self, texts: dict[str, str], models: Any) -> None:
-        """Write the new files, then remove those of an earlier result that would pass for part of this one."""
-        stored = () if models is None else self.kind.save_models(models, self.study, self.path / MODELS)
-        for name, text in texts.items():
-            write_text(self.path / name, text)
-        kept = {self.path / name for name in (*texts, results.CHECKPOINT)}.union(stored)
-        for path in {*(self.path / name for name in OUTPUTS), *self.path.glob(".*.partial")} - kept:
-            path.unlink(missing_ok=True)
+        """Write the new files, and remove those of an earlier result that would pass for part of this one."""
+        with replacing(self.path, OUTPUTS) as staging:
+            if models is not None:
+                self.kind.save_models(models, self.study, staging / MODELS)
+            for name, text in texts.items():
+                write_text(staging / name, text)
+
+
+@contextmanager
+def claim(
+    out: str | os.PathLike[str] | None, study: AnyStudy, problem: Problem | None, request: Request, run: RunOptions
+) -> Iterator[ResultFolder | None]:
+    """The folder of a run, if it has one, which no other run may use meanwhile."""
+    if out is None:
+        yield None
+        return
+    folder = ResultFolder(Path(out), study, provenance(study, problem, request, run))
+    with locked(folder.path):
+        yield folder

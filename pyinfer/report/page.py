@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path, PurePath
@@ -16,10 +15,11 @@ from pyinfer.model.results import Model, Result
 from pyinfer.report import analyses, evidence, words
 from pyinfer.report.network import STYLES, draw
 from pyinfer.report.render import Figure, Section, counted, render
-from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.files import write_text
+from pyinfer.runtime.errors import notice
+from pyinfer.runtime.files import reading, write_text
+from pyinfer.runtime.folders import replacing, was_edited
 
-REPORT, FIGURES, ENUMERATION = "report.html", "figures", "enumeration.json"
+REPORT, FIGURES = "report.html", "figures"
 MOST_CONFLICTS = 500
 
 
@@ -32,28 +32,22 @@ def write_report(folder: str | PathLike[str], *, figures: bool = False) -> Path:
         If the folder holds no result, or a damaged one.
     """
     folder = Path(folder)
-    name = ENUMERATION if (folder / ENUMERATION).is_file() else results.RESULT
-    if not (folder / name).is_file():
-        raise InputError(f"has no {name}; give the folder that `pyinfer infer --out` wrote", str(folder))
-    fields = results.read_fields(folder, name)
-    try:
-        result = None if name == ENUMERATION else results.result_from(fields, _models(folder, fields))
-        page = _about_run(fields, result)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"is damaged ({error!r}); run the command that wrote it again", str(folder / name)) from None
-    page |= _about_result(result) if result else _about_enumeration(fields)
+    stored = results.read_stored(folder)
+    with reading(results.stored_path(folder)):  # settings, details and metrics are free in form
+        if isinstance(stored, results.StoredResult):
+            page = _about_run(stored) | _about_result(stored.with_models(_models(folder, stored)))
+        else:
+            page = _about_run(stored) | _about_enumeration(stored)
     page["sections"] += analyses.sections_in(folder)
     script = "\n".join(_asset(name) for name in ("tables.js", "network.js", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    write_text(
-        folder / REPORT, render("page.html", **page, style=_asset("page.css"), script=Markup(script), digest=digest)
-    )
-    if figures:
-        drawn: list[Figure] = [page["network"].figure] if page["network"] else []
-        for figure in (*drawn, *(figure for section in page["sections"] for figure in section.figures)):
-            write_text(folder / FIGURES / f"{figure.name}.svg", figure.svg)
+    html = render("page.html", **page, style=_asset("page.css"), script=Markup(script), digest=digest)
+    with replacing(folder) as staging:
+        write_text(staging / REPORT, html)
+        if figures:
+            drawn: list[Figure] = [page["network"].figure] if page["network"] else []
+            for figure in (*drawn, *(figure for section in page["sections"] for figure in section.figures)):
+                write_text(staging / FIGURES / f"{figure.name}.svg", figure.svg)
     return folder / REPORT
 
 
@@ -61,33 +55,37 @@ def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
-def _models(folder: Path, fields: Mapping[str, Any]) -> list[Model]:
-    if not fields["after"]:
+def _models(folder: Path, stored: results.StoredResult) -> list[Model]:
+    if not stored.after:
         return []
-    if fields["kind"] == "multilevel":
+    path = folder / ("model.json" if stored.kind == "multilevel" else "model.bnet")
+    if was_edited(folder, path.name):
+        notice(f"{path} was edited; the report draws it, but its scores and claims are those of the model as found")
+    if stored.kind == "multilevel":
         from pyinfer.formats.bma import parse_bma
 
-        return [parse_bma(read_text(path := folder / "model.json"), str(path))]
+        return [parse_bma(read_text(path), str(path))]
     from pyinfer.formats.bnet import parse_bnet
 
-    network = parse_bnet(read_text(path := folder / "model.bnet"), str(path)).network()
+    network = parse_bnet(read_text(path), str(path)).network()
     return [network] if network else []
 
 
-def _about_run(fields: Mapping[str, Any], result: Result | None) -> dict[str, Any]:
-    settings = fields["settings"]
-    source = settings.get("network" if "knowledge" in settings or "study" not in settings else "study")
-    named = "/".join(PurePath(source).parts[-2:]) if source in fields["inputs"] else "A study"
-    facts = {"Version": f"pyinfer {fields['version']}", "Seed": settings["seed"]}
+def _about_run(stored: results.Stored) -> dict[str, Any]:
+    settings, result = stored.settings, stored if isinstance(stored, results.StoredResult) else None
+    source = str(settings.get("network" if "knowledge" in settings or "study" not in settings else "study"))
+    from_file = source in stored.inputs
+    named = "/".join(PurePath(source).parts[-2:]) if from_file else "A study"
+    facts = {"Version": f"pyinfer {stored.version}", "Seed": settings["seed"]}
     if result:
         facts["Found by"] = f"{result.method}, {counted(result.evaluations, 'candidate')} in {result.seconds:.1f}\xa0s"
-        facts["Models kept"] = f"{fields['models']:,}"
+        facts["Models kept"] = f"{result.models:,}"
     return {
-        "title": fields.get("title") or named,
+        "title": stored.title or named,
         "facts": facts,
-        "inputs": dict(fields["inputs"]),
-        "command": words.command_for(settings, "infer" if result else "enumerate"),
-        "directory": fields["directory"],
+        "inputs": stored.inputs,
+        "command": words.command_for(settings, "infer" if result else "enumerate") if from_file else None,
+        "directory": stored.directory,
         "timed": "time" in settings,
     }
 
@@ -111,9 +109,9 @@ def _about_result(result: Result) -> dict[str, Any]:
     }
 
 
-def _about_enumeration(fields: Mapping[str, Any]) -> dict[str, Any]:
-    count = fields["count"]
-    bound = "Exactly" if fields["complete"] else "At least"
+def _about_enumeration(stored: results.StoredEnumeration) -> dict[str, Any]:
+    count = stored.count
+    bound = "Exactly" if stored.complete else "At least"
     headline = f"{bound} {counted(count, 'model')} fit{'s' * (count == 1)} all the evidence."
-    verdict = words.Verdict(headline, "fit" if count else "none", [], words.claims_from(fields["claims"]))
+    verdict = words.Verdict(headline, "fit" if count else "none", [], words.claims_from(stored.claims))
     return {"verdict": verdict, "network": None, "rules": None, "conflicts": (), "sections": []}

@@ -1,6 +1,5 @@
 """The saved state of an unfinished run: named arrays in one file, with nothing executable in it."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.files import atomic
+from pyinfer.runtime.files import atomic, check_format, reading
 
 FORMAT = 1
 Arrays = dict[str, NDArray[Any]]
@@ -19,17 +18,15 @@ class Checkpoint:
 
     def __init__(self, path: Path, fingerprint: str) -> None:
         self.path = path
-        self.arrays: Arrays = {"format": np.array(FORMAT), "fingerprint": np.array(fingerprint)}
+        self.arrays: dict[str, Any] = {"format": FORMAT, "fingerprint": fingerprint}
 
     def load(self) -> None:
-        try:
-            with np.load(self.path) as archive:
-                saved = dict(archive)
-            same = saved["format"] == FORMAT and saved["fingerprint"] == self.arrays["fingerprint"]
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            raise InputError(
-                "is not a readable checkpoint; start afresh with --force in place of --resume", str(self.path)
-            ) from None
+        with reading(self.path, "it is not a readable checkpoint, so start afresh with --force in place of --resume"):
+            with self.path.open("rb") as stream:
+                saved = dict(np.load(stream))
+            saved.pop("allow_pickle", None)  # numpy 2.0 stored this keyword of `savez` as an array
+            check_format(saved["format"], FORMAT, self.path)
+            same = saved["fingerprint"] == self.arrays["fingerprint"]
         if not same:
             raise InputError(
                 "is of a run with other inputs or settings; repeat that command, or use --force in place of --resume",
@@ -46,4 +43,4 @@ class Checkpoint:
 
     def save(self) -> None:
         with atomic(self.path) as stream:
-            np.savez(stream, allow_pickle=False, **self.arrays)
+            np.savez(stream, **self.arrays)

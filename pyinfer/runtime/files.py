@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writing files so that a crash never leaves half of one, and reading them back."""
 
 import os
 import secrets
@@ -11,10 +11,36 @@ from pyinfer.runtime.errors import InputError
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = "use a writable folder with free space, and close the file in other programs"
+        raise InputError(f"cannot write ({error.strerror}); {advice}", str(path)) from None
+
+
+@contextmanager
+def reading(path: object, advice: str = "run the command that wrote it again") -> Iterator[None]:
+    """Around the decoding of a file that pyinfer stored: parsers fail on damaged bytes in too many ways to list."""
+    try:
+        yield
+    except (InputError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        found = f"lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+        raise InputError(f"is damaged ({found}); {advice}", str(path)) from error
+
+
+def check_format(found: object, known: int, path: Path) -> None:
+    if found != known:
+        raise InputError(f"has format {found}, and this release reads {known}; upgrade pyinfer", str(path))
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """Open a stream whose content replaces `path` once it is complete."""
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as stream:
@@ -24,8 +50,6 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write ({error.strerror}); use a writable folder with free space", str(path)) from None
 
 
 def write_text(path: Path, text: str) -> None:

@@ -4,19 +4,20 @@ import hashlib
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
+from pyinfer.runtime import clock
 from pyinfer.runtime.errors import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-KERNEL_FOLDERS = ("dynamics", "heuristics", "runtime", "scoring")
 # Without the runtime (NRT) numba keeps no reference counts, which otherwise dominate short calls.
 UNMANAGED = {"_nrt": False, "error_model": "numpy"}
 
@@ -24,8 +25,10 @@ UNMANAGED = {"_nrt": False, "error_model": "numpy"}
 @cache
 def _sources() -> str:
     """A digest of every file that holds compiled code."""
-    folders = (Path(root, name) for root in sys.modules["pyinfer"].__path__ for name in KERNEL_FOLDERS)
-    texts = (path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py")))
+    # One level is listed apart because `rglob` does not follow the links of an editable install.
+    tops = sorted(top for root in sys.modules["pyinfer"].__path__ for top in Path(root).iterdir())
+    paths = (path for top in tops for path in ([top] if top.suffix == ".py" else sorted(top.rglob("*.py"))))
+    texts = (path.read_bytes() for path in paths if path.is_file())
     return hashlib.sha256(
         b"".join(text for text in texts if re.search(rb"jit import|numba|implement\(", text))
     ).hexdigest()
@@ -38,13 +41,23 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba would first import its whole library, half a second that a kernel without the runtime can skip."""
-        return self._load_overload(signature, context)
+        try:
+            return self._load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # a full, read-only or damaged cache costs only the next run's time
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: F) -> F:
-    """Compile an entry point that allocates nothing. It is cached on disk and releases the GIL."""
+    """Compile an entry point that allocates nothing. It is cached on disk if possible, and releases the GIL."""
     compiled = numba.njit(nogil=True, **UNMANAGED)(function)
-    compiled._cache = _KernelCache(function)
+    with suppress(RuntimeError, OSError):  # no folder can be written
+        compiled._cache = _KernelCache(function)
     return cast(F, compiled)
 
 
@@ -58,18 +71,23 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **UNMANAGED)(function))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the pause of a first run, once."""
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Stops the clock, and explains the pause once. numba compiles in one thread at a time, callees within callers."""
 
-    told = False
+    told, depth = False, 0
 
     def on_start(self, compilation: Any) -> None:
-        if not self.told and compilation.data["dispatcher"].py_func.__module__.startswith("pyinfer"):
+        self.depth += 1
+        clock.pause(True)
+        if not self.told and str(compilation.data["dispatcher"].py_func.__module__).startswith("pyinfer"):
             self.told = True
-            notice("compiling for this machine; this takes some seconds and happens only once")
+            again = isinstance(compilation.data["dispatcher"]._cache, NullCache)
+            often = "happens in every run until NUMBA_CACHE_DIR is a writable folder" if again else "happens only once"
+            notice(f"compiling for this machine; this takes some seconds and {often}")
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        self.depth -= 1
+        clock.pause(self.depth > 0)
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())

@@ -7,15 +7,16 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, TypeVar
 
+import click
 import numpy as np
 
+from pyinfer.runtime import clock
 from pyinfer.runtime.checkpoint import Arrays, Checkpoint
 from pyinfer.runtime.errors import InputError, did_you_mean, notice
-from pyinfer.runtime.executors import available_cores, open_executor
+from pyinfer.runtime.executors import Map, available_cores, open_workers
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -40,17 +41,24 @@ class RunOptions(TypedDict, total=False):
 
 
 class Stop:
-    """Tells a task to return early. On a remote worker only the deadline arrives."""
+    """Tells a task to return early. The deadline is on `clock`, and it alone reaches a remote worker."""
 
     def __init__(self, deadline: float = math.inf, flag: threading.Event | None = None) -> None:
         self.deadline = deadline
         self.flag = flag or threading.Event()
 
     def __bool__(self) -> bool:
-        return self.flag.is_set() or time.time() >= self.deadline
+        return self.flag.is_set() or clock.now() >= self.deadline
 
-    def __reduce__(self) -> tuple[type["Stop"], tuple[float]]:
-        return Stop, (self.deadline,)
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - clock.now()
+
+    def __getstate__(self) -> tuple[float]:
+        return (self.deadline + clock.lag(),)  # processes share only the wall clock
+
+    def __setstate__(self, state: tuple[float]) -> None:
+        self.deadline, self.flag = state[0] - clock.lag(), threading.Event()
 
 
 class Round(NamedTuple):
@@ -68,7 +76,7 @@ class Stage:
 
     def __init__(self, run: "Run", name: str, work: float, share: float, parent: "Stage | None" = None) -> None:
         self.run, self.name, self.work = run, name, math.inf if run.timed else max(work, 1e-9)
-        self.began = time.time()
+        self.began = clock.now()
         self.stop: Stop = Stop(self.began + share * ((parent or run).stop.deadline - self.began), run.stop.flag)
         self.spent = 0.0
         self.round = 0
@@ -108,7 +116,7 @@ class Stage:
     def fraction(self) -> float:
         """The part of the budget that is used."""
         if self.run.timed:
-            return min(1.0, (time.time() - self.began) / max(self.stop.deadline - self.began, 1e-9))
+            return min(1.0, (clock.now() - self.began) / max(self.stop.deadline - self.began, 1e-9))
         return min(1.0, self.spent / self.work)
 
     @property
@@ -126,7 +134,7 @@ class Stage:
 
     def affordable(self, per_second: float) -> float:
         """Like `allowance`, but under ``--time`` what the seconds left would buy at this pace."""
-        return max(0.0, (self.stop.deadline - time.time()) * per_second if self.run.timed else self.allowance)
+        return max(0.0, self.stop.seconds_left * per_second if self.run.timed else self.allowance)
 
     def rng(self) -> np.random.Generator:
         """Random numbers that depend only on the seed, the stage and the round."""
@@ -173,7 +181,7 @@ class Run:
                 raise InputError(f"--{name} must be a positive number, got {options.get(name)}")
         self.began = began or time.time()
         self.timed = math.isfinite(seconds)
-        self.stop: Stop = Stop(self.began + seconds * (1 - CLOSING_SHARE))
+        self.stop: Stop = Stop(clock.now() - self.elapsed + seconds * (1 - CLOSING_SHARE))
         self.progress = options.get("progress", False)
         self.checkpoint = checkpoint
         self.evaluations = 0
@@ -182,13 +190,13 @@ class Run:
         self._parameters = {name.replace("-", "_"): value for name, value in options.get("parameters", {}).items()}
         self._parameters_checked = False
         self._saved_at = time.time()
-        self._executor: Executor | None = None
+        self._map: Map = map
         self._exit = ExitStack()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             if self.jobs > 1 or "cluster" in self._options:
-                self._executor = stack.enter_context(open_executor(self.jobs, self._options.get("cluster")))
+                self._map = stack.enter_context(open_workers(self.jobs, self._options.get("cluster"), self.stop))
             if threading.current_thread() is threading.main_thread():
                 for number in (signal.SIGINT, signal.SIGTERM):
                     stack.callback(signal.signal, number, signal.signal(number, self._interrupt) or signal.SIG_DFL)
@@ -221,9 +229,7 @@ class Run:
         Tasks that have not started are dropped when the iterator is.
         """
         columns = list(zip(*zip(*arguments)))  # Dask takes no endless iterators
-        if not columns:
-            return iter(())
-        return self._executor.map(task, *columns) if self._executor else map(task, *columns)
+        return self._map(task, *columns) if columns else iter(())
 
     def remember(self, stage: str, state: Arrays) -> None:
         if self.checkpoint:
@@ -248,15 +254,13 @@ class Run:
         """A method's dataclass of settings, with the user's ``--param NAME=VALUE`` applied."""
         if not self._parameters_checked:
             self.check_parameters(defaults)
-        kinds = {name: type(value) for name, value in dataclasses.asdict(defaults).items()}
-        given = {name: _convert(name, value, kinds[name]) for name, value in self._parameters.items() if name in kinds}
+        given = {}
+        for name, default in dataclasses.asdict(defaults).items():
+            if name in self._parameters:
+                text = str(self._parameters[name]).removesuffix(".0")
+                try:
+                    given[name] = click.types.convert_type(type(default))(text)
+                except click.BadParameter:
+                    expected = {bool: "true or false", int: "a whole number"}.get(type(default), "a number")
+                    raise InputError(f"parameter {name} must be {expected}, got {text!r}") from None
         return dataclasses.replace(defaults, **given)
-
-
-def _convert(name: str, value: str | float | bool, kind: type) -> Any:
-    switches = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
-    try:
-        return switches[str(value).lower()] if kind is bool else kind(value)
-    except (KeyError, ValueError):
-        expected = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
-        raise InputError(f"parameter {name} must be {expected}, got {value!r}") from None
