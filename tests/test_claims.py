@@ -313,3 +313,37 @@ def test_summaries_name_what_was_done(cli, tmp_path):
         pyinfer.infer("g.sif", "s.csv", family="dominant-inhibition")
     with pytest.raises(InputError, match="minimise must be"):
         pyinfer.infer("g.sif", "s.csv", minimise="rules")
+
+
+def test_an_enumeration_proves_nothing_once_its_study_or_models_change(cli, tmp_path):
+    files(tmp_path, g_sif="A 1 C / B 1 C", e_csv=HEADER + "A=0, B=1;C;ON / A=1, B=0;C;ON", study_toml=STUDY)
+    files(tmp_path, fewer_csv=HEADER + "A=0, B=1;C;ON", other_csv=HEADER + "A=0, B=1;C;OFF / A=1, B=0;C;OFF")
+    pyinfer.enumerate_models("study.toml", out="all")
+    assert pyinfer.ensemble("all").complete and pyinfer.ensemble("all", study="study.toml").complete
+    for table in ("fewer.csv", "other.csv"):  # the second has one fit too, but another
+        assert not pyinfer.ensemble("all", study=pyinfer.load("g.sif", table)).complete
+    store = tmp_path / "all" / "models" / "models.tsv"
+    store.write_text(store.read_text().replace("A | B", "A"))
+    assert not pyinfer.ensemble("all").complete
+
+
+def test_states_that_no_run_uses_are_named(cli, tmp_path):
+    files(
+        tmp_path, g_sif="A 1 A / A 1 B", runs_csv="initial,target / s,e", named_csv="state,A,B / s,1,0 / e,1,1 / x,0,1"
+    )
+    said = cli("enumerate", "g.sif", "runs.csv", "named.csv", "--rules", "dominant-inhibition").stderr
+    assert "they are not used: x" in said
+
+
+def test_a_steady_state_has_its_inputs_at_rest(cli, tmp_path):
+    files(tmp_path, s_csv="name,S,B / rest,,0 / on,1,1 / wrong,,1")
+    found = pyinfer.score({"S": "S", "B": "S"}, "s.csv", knowledge={"resting": {"S": 0}}, states="only")
+    assert [row.agreement for row in found.rows] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("method", ["auto", "genetic"])
+def test_a_necessary_regulator_stays_when_its_group_is_dropped(cli, tmp_path, method):
+    files(tmp_path, g_sif="A 1 C / B 1 C / D 1 C", e_csv=HEADER + "A=1, B=1, D=0;C;0.9 / A=0, B=0, D=1;C;0.9")
+    known = {"necessary": {"C": ["A"]}, "group": {"C": [["A", "B"]]}}
+    found = pyinfer.infer("g.sif", "e.csv", knowledge=known, method=method, models=3, effort=0.05)
+    assert {str(model["C"].simplified()) for model in found.models} <= {"A & B", "A & B & D"} and found.models

@@ -166,7 +166,7 @@ def test_midas_time_points(caplog):
     table = "TR:x:CellLine,TR:a,DA:c,DV:c / 1,0,10,0 / 1,1,30,1"
     (early,) = study(table, model=GRAPH, time_point=10).evidence.experiments
     assert "1 row used, 1 not used (line 3: time 30)" in caplog.text
-    (last,) = (evidence := study(table, model=GRAPH).evidence).experiments
+    (last,) = (_evidence := study(table, model=GRAPH).evidence).experiments
     assert (early.condition, last.condition, last.flat) == ({("a", 0)}, {("a", 1)}, True)
 
 

@@ -13,16 +13,19 @@ from pyinfer.formats.interaction_store import STORE, read_store
 from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
 from pyinfer.formats.networks import read_network
 from pyinfer.formats.problem import read_document
-from pyinfer.inference import infer, load
+from pyinfer.inference import enumerate_models, infer, load
 from pyinfer.kinds import kind_of
-from pyinfer.kinds.folder import MODELS, reload_study, stored_models
+from pyinfer.kinds.folder import MODELS, STORES, changed_inputs, reload_study, stored_models
 from pyinfer.model.interactions import InteractionModel, InteractionModels, InteractionSpace
 from pyinfer.model.options import Source
 from pyinfer.model.results import Enumeration, Result
+from pyinfer.runtime.digest import digest
 from pyinfer.runtime.errors import InputError, listing, notice
+from pyinfer.runtime.folders import was_edited
 
 MOST_MODELS = 200  # that predict by default
 INFERRED_MODELS = 51
+MOST_RECOUNTED = 10_000
 NEEDS_STUDY = "models of trajectories need their initial states; pass `study` too"
 
 
@@ -103,10 +106,13 @@ def _read_files(sources: Sequence[Source], study: Any) -> Sequence[Any]:
 
 def _read_folder(folder: Path, study: Any, optional: bool) -> tuple[Sequence[Any], Any, bool]:
     record = results.read_stored(folder)
-    complete = isinstance(record, results.StoredEnumeration) and record.complete
     if (folder / MODELS / STORE).exists():
         stored, own = read_store(folder / MODELS)
-        return stored, study or own, complete
+        if study is None and (changed := changed_inputs(folder, record)):
+            raise InputError(
+                f"has changed since {folder} was made; run that command again, or pass --study", changed[0]
+            )
+        return stored, study or own, _still_complete(folder, record, stored, study or own)
     try:
         study = study or reload_study(folder)
     except InputError as error:
@@ -115,7 +121,24 @@ def _read_folder(folder: Path, study: Any, optional: bool) -> tuple[Sequence[Any
         notice(f"{error}. Without the study, nothing is proved or knocked out; see --study")
     kind: Any = import_module(f"pyinfer.kinds.{record.kind}")
     if isinstance(record, results.StoredEnumeration):
-        return stored_models(folder, kind, record.count if complete else None), study, complete
+        models = stored_models(folder, kind, record.count if record.complete else None)
+        return models, study, _still_complete(folder, record, models, study)
     if record.models > 1:
         return stored_models(folder, kind, record.models), study, False
     return _read_files([folder / kind.MODEL_FILE] * record.models, study), study, False
+
+
+def _still_complete(folder: Path, record: results.Stored, models: Sequence[Any], study: Any) -> bool:
+    """Whether these are all the fits. If the study or the models are not as they were, that is proved again."""
+    if not isinstance(record, results.StoredEnumeration) or not record.complete or study is None:
+        return False
+    if record.study == digest(study) and not any(was_edited(folder, name) for name in STORES):
+        return True
+    if len(models) > MOST_RECOUNTED or any(set(model.nodes) != set(models[0].nodes) for model in models):
+        return False
+    found = enumerate_models(study, count=True, limit=len(models) + 1, effort=0.1, jobs=1)
+    if not found.complete or found.count != len({tuple(model.values()) for model in models}):
+        return False
+    kind = kind_of(study)
+    scores = (kind.score(kind.read_model(model, study), study) for model in models)
+    return found.count == len(models) and all(score.fits and not score.violations for score in scores)

@@ -34,6 +34,7 @@ class Stored(msgspec.Struct, kw_only=True):
 class StoredEnumeration(Stored):
     count: Count
     complete: bool
+    study: str = ""  # the digest of the study of which that was proved
 
 
 class StoredResult(Stored):

@@ -59,6 +59,12 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
     return about | {"inputs": files, "settings": plain}
 
 
+def changed_inputs(folder: Path, stored: results.Stored) -> list[str]:
+    """The input files that are still there, but no longer as they were."""
+    paths = {(folder.resolve() / stored.directory).resolve() / name: known for name, known in stored.inputs.items()}
+    return [str(p) for p, known in paths.items() if p.is_file() and hashlib.sha256(read_bytes(p)).hexdigest() != known]
+
+
 def reload_study(folder: Path) -> AnyStudy:
     """The study behind a result folder, read again from the files that it names."""
     stored, path = results.read_stored(folder), results.stored_path(folder)
@@ -66,9 +72,8 @@ def reload_study(folder: Path) -> AnyStudy:
     if "objects" in settings:
         raise InputError("was made from Python objects, not files; pass the study itself", str(folder))
     began_in = (folder.resolve() / stored.directory).resolve()
-    for name, known in stored.inputs.items():
-        if hashlib.sha256(read_bytes(began_in / name)).hexdigest() != known:
-            raise InputError(f"has changed since {folder} was made; run that command again", str(began_in / name))
+    if changed := changed_inputs(folder, stored):
+        raise InputError(f"has changed since {folder} was made; run that command again", changed[0])
     options: Any = {key: value for key, value in settings.items() if key in StudyOptions.__annotations__}
     is_study = "study" in settings and "knowledge" not in settings
     with chdir(began_in if began_in.is_dir() else Path.cwd()):  # absolute paths outlive that directory
@@ -155,6 +160,7 @@ class ResultFolder:
 
     def write_enumeration(self, found: Enumeration) -> None:
         fields = {"count": found.count, "complete": found.complete, "claims": found.claims, "details": found.details}
+        fields["study"] = digest(self.study)
         text = json.dumps({"format": results.RESULT_FORMAT, **fields, **self.provenance}, ensure_ascii=False)
         self._replace({results.ENUMERATION: text + "\n"}, found.models)
 
