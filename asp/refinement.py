@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 from clingo import Symbol
 
-from pyinfer.asp.checking import Checker, Failure, Subspace
-from pyinfer.asp.driver import Answer, encoding, fact, quoted
-from pyinfer.asp.engine import GROUNDING_SLICE, Engine
-from pyinfer.asp.evidence import BASE, STEPWISE, EvidenceFacts, is_definite
-from pyinfer.asp.program import SHOWN
-from pyinfer.asp.rules import Width, choices_of, decode, form, hint_facts, meaning, rule_facts
+from pyinfer.asp.core.checking import Checker, Failure, Subspace
+from pyinfer.asp.core.engine import GROUNDING_SLICE, Engine
+from pyinfer.asp.core.facts import BASE, STEPWISE, EvidenceFacts, is_definite
+from pyinfer.asp.core.program import SHOWN
+from pyinfer.asp.core.rules import Width, choices_of, decode, form, hint_facts, meaning, rule_facts
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
 from pyinfer.model.study import Study
+from pyinfer.runtime.driver import Answer, encoding, fact, quoted
 from pyinfer.scoring.boolean import surplus_attractors
 
 CENSUS_SIZES = (2, 3, 4, 6)
@@ -65,7 +65,7 @@ class Refiner:
         own += hint_facts(study.first_model)
         self._has_open_rules = any(form(rules, width) == "open" for rules in study.space.values())
         # An open rule has no terms for the user's constraints to speak of; leaving them out only relaxes.
-        base = f"{encoding(*BASE, 'preference')}\n{'' if self._has_open_rules else engine.constraints}"
+        base = f"{encoding(*BASE, 'rules/preference')}\n{'' if self._has_open_rules else engine.constraints}"
         self.program = engine.program(base, encoding(*STEPWISE), own, ARGUMENTS)
         self.switches = {row: self.program.literal(f"active({quoted(row)})") for row in study.rows if selectable}
         self.latest: Sequence[Symbol] = ()  # the shown atoms of the last model that fitted

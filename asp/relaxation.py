@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 
-from pyinfer.asp.driver import encoding, fact, quoted
-from pyinfer.asp.engine import GROUNDING_SLICE, Engine
-from pyinfer.asp.evidence import BASE, STEPWISE, EvidenceFacts, is_definite
-from pyinfer.asp.rules import MAX_TABLE, Width, rule_facts
+from pyinfer.asp.core.engine import GROUNDING_SLICE, Engine
+from pyinfer.asp.core.facts import BASE, STEPWISE, EvidenceFacts, is_definite
+from pyinfer.asp.core.rules import MAX_TABLE, Width, rule_facts
 from pyinfer.model.evidence import Condition
 from pyinfer.model.study import Study
+from pyinfer.runtime.driver import encoding, fact, quoted
 from pyinfer.scoring.hierarchy import rank_experiments
 
 # Conflicts times ground rules. Cores come within a few conflicts, while finding that none is left takes very many.
@@ -59,7 +59,7 @@ class Relaxation:
                 break
         self.rows = [state.id for state in study.evidence.states]
         own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in study.rows)]
-        self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "ceiling"), own, ())
+        self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "queries/ceiling"), own, ())
         for clamps in facts.states:
             facts.state_condition(clamps)
         ground = 0

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import clingo
 
-from pyinfer.asp import driver
-from pyinfer.asp.driver import Answer
 from pyinfer.asp.trajectory_families import Family, Row, evidence_facts
 from pyinfer.model.trajectories import TrajectoryStudy
+from pyinfer.runtime import driver
+from pyinfer.runtime.driver import Answer
 from pyinfer.runtime.run import Stage
 
 RELAXED = -1  # as a horizon
@@ -32,7 +32,7 @@ class Solver:
 
     def __init__(self, engine: "Engine", horizon: int, arguments: Sequence[str], sized: bool = False) -> None:
         self.engine, self.size = engine, engine.size(horizon)
-        program = driver.encoding("trajectory_goal", *["trajectory_size"] * sized) + engine.family.program
+        program = driver.encoding("evidence/trajectories", *["queries/lightest"] * sized) + engine.family.program
         options = ["-c", f"horizon={horizon}", "--models=0", f"--seed={engine.stage.run.seed % 2**32}", *arguments]
         self.control = driver.new_control(program, engine.facts, options)
         self.control.ground([("base", [])])

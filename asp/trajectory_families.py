@@ -8,13 +8,13 @@ import clingo
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.asp.driver import encoding, fact, new_control, quoted
-from pyinfer.asp.program import SHOWN
-from pyinfer.asp.rules import Width, choices_of, decode, form, is_complete, rule_facts, rule_size
+from pyinfer.asp.core.program import SHOWN
+from pyinfer.asp.core.rules import Width, choices_of, decode, form, is_complete, rule_facts, rule_size
 from pyinfer.model.interactions import NEIGHBOUR, Factor, InteractionModels, InteractionSpace
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.trajectories import State, TrajectoryStudy, state_matrix
+from pyinfer.runtime.driver import encoding, fact, new_control, quoted
 from pyinfer.runtime.run import Stop
 from pyinfer.scoring.interaction_fits import check_fits
 from pyinfer.scoring.similarity import score_network
@@ -86,7 +86,7 @@ class Interactions:
         self.space, self.study, self.draft = space, study, set(draft)
         self.weights = [len(candidate.term) if literals else 1 for candidate in space.candidates]
         self.atoms = {clingo.Function("chosen", [clingo.Number(i)]): i for i in range(len(space.candidates))}
-        self.program, self.facts = encoding("trajectory_interactions"), list(self._facts())
+        self.program, self.facts = encoding("rules/interactions"), list(self._facts())
         terms = {interaction.term for interaction in space.interactions}
         self.size = len(space.interactions) + 2 * len(terms) + 5 * len(space.tissue.species)
         self.check_work = 1 + study.runs * len(study.tissue.cells) * self.size / 1500
@@ -140,8 +140,8 @@ class Rules:
             *(fact("signal", quoted(name + NEIGHBOUR), g) for g, name in enumerate(own) if name + NEIGHBOUR in space),
             *(fact("price", *pair) for pair in zip(("pool", "changes", "literals"), self.prices)),
         ]
-        guess = encoding("rules", "mechanisms", "show")
-        self.program = guess + encoding("evaluation", "trajectory_rules")
+        guess = encoding("rules/rules", "rules/mechanisms", "rules/show")
+        self.program = guess + encoding("dynamics/evaluation", "dynamics/tissue")
         control = new_control(guess, self.facts)
         control.ground([("base", [])])
         self._symbols = sorted(atom.symbol for shown in SHOWN for atom in control.symbolic_atoms.by_signature(*shown))

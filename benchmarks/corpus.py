@@ -35,7 +35,7 @@ def matches(row: Mapping[str, str], listings: Listings) -> bool:
 
 def with_pyinfer(path: Path, value: int) -> Listings:
     from pyinfer import attractors
-    from pyinfer.formats.networks import read_prior
+    from pyinfer.formats.models.networks import read_prior
 
     model = read_prior(path)
     spaces, points = (attractors(model, inputs=value, kind=kind) for kind in ("trap", "fixed"))

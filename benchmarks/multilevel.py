@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 import pyinfer
 from benchmarks.common import DATA, cpu_time, print_table, run_cli
 from pyinfer.dynamics.multilevel import held_levels, settle
-from pyinfer.heuristics.weighted_fit import STYLES, levels_under, readings_of
-from pyinfer.heuristics.weighted_space import Space
+from pyinfer.heuristics.weighted.fit import STYLES, levels_under, readings_of
+from pyinfer.heuristics.weighted.space import Space
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
 from pyinfer.model.specification import Assay, MultilevelStudy, Reading

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import pyinfer
 from benchmarks.common import DATA, cpu_clock, cpu_time, print_table
-from pyinfer.formats.bnet import format_bnet
+from pyinfer.formats.models.bnet import format_bnet
 
 
 class Case(NamedTuple):

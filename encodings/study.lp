@@ -2,12 +2,12 @@
 %
 %     clingo encodings/study.lp facts.lp 0 --project
 
-#include "rules.lp".
-#include "mechanisms.lp".
-#include "selection.lp".
-#include "show.lp".
-#include "evaluation.lp".
-#include "trap_spaces.lp".
-#include "outcomes.lp".
-#include "steady_states.lp".
-#include "simplicity.lp".
+#include "rules/rules.lp".
+#include "rules/mechanisms.lp".
+#include "queries/selection.lp".
+#include "rules/show.lp".
+#include "dynamics/evaluation.lp".
+#include "dynamics/trap_spaces.lp".
+#include "evidence/outcomes.lp".
+#include "evidence/steady_states.lp".
+#include "queries/simplicity.lp".

@@ -4,7 +4,7 @@ import json
 import math
 import random
 
-from pyinfer.formats.bma import parse_bma
+from pyinfer.formats.models.bma import parse_bma
 
 HEADER = "experiment_particular,gene,perturbation,expectation_bma\n"
 PATTERNS = "({}+{}) ({}-{}) (2-{}) {}*{} {}/3 min({},{}) max({},{}) avg({},{}) ceil({}) floor({}) abs({})"

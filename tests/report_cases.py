@@ -4,9 +4,9 @@ import json
 from functools import cache
 
 import pyinfer
-from pyinfer.formats import analyses
-from pyinfer.formats.bnet import format_bnet
-from pyinfer.formats.results import format_result
+from pyinfer.formats.models.bnet import format_bnet
+from pyinfer.formats.results import analyses
+from pyinfer.formats.results.stored import format_result
 from pyinfer.model.results import Result, RowScore, Score
 
 HOSTILE = '</script><script>alert(1)</script>"). =SUM(A1) <img src=x onerror=alert(1)> &amp; {{ 7*7 }}'

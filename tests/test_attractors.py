@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from random_networks import brute_attractors, clamped_networks
 
 from pyinfer import InputError, LimitError, attractors
+from pyinfer.dynamics import attractors as engine
 from pyinfer.dynamics import counting, cycles
-from pyinfer.formats.networks import read_network
-from pyinfer.kinds import attractors as engine
+from pyinfer.formats.models.networks import read_network
 
 
 def assert_all_answers(rules, clamps):

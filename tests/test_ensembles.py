@@ -18,7 +18,7 @@ from pyinfer.analysis.screen import screen
 from pyinfer.analysis.simulate import simulate
 from pyinfer.analysis.suggest import suggest
 from pyinfer.dynamics.synchronous import Simulator
-from pyinfer.formats.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
+from pyinfer.formats.results.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
 from pyinfer.model.results import Enumeration

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from studies import all_models, allowed_rules, brute_fits, brute_score, key, rule_spaces, studies
 
 import pyinfer
-from pyinfer.asp import fitting
-from pyinfer.asp.rules import Width
+from pyinfer.asp.core.rules import Width
+from pyinfer.asp.queries import fitting
 from pyinfer.kinds import boolean_exact
 from pyinfer.model.evidence import Evidence
 from pyinfer.model.rule import Rule

@@ -9,9 +9,9 @@ from studies import all_models, allowed_rules, brute_fits, brute_score, keeps, r
 
 import pyinfer
 from pyinfer.dynamics.wiring import wire
-from pyinfer.heuristics import bitstring, mutation
-from pyinfer.heuristics.genetic import cross
-from pyinfer.heuristics.genome import Codec, same_rule
+from pyinfer.heuristics.genetic import bitstring, mutation
+from pyinfer.heuristics.genetic.genome import Codec, same_rule
+from pyinfer.heuristics.genetic.search import cross
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace

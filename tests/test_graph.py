@@ -6,7 +6,7 @@ import pytest
 from multilevel_cases import HEADER
 
 import pyinfer
-from pyinfer.formats.multilevel_models import read_multilevel
+from pyinfer.formats.models.multilevel import read_multilevel
 from pyinfer.runtime.errors import InputError
 
 # Made-up interactions in the layouts of the databases.

@@ -6,8 +6,8 @@ from random_networks import clamped_networks
 
 from pyinfer import InputError, attractors
 from pyinfer.analysis.interop import to_networkx, to_pandas, to_primes, to_sympy
-from pyinfer.formats.bnet import format_bnet
-from pyinfer.formats.networks import read_network, read_prior
+from pyinfer.formats.models.bnet import format_bnet
+from pyinfer.formats.models.networks import read_network, read_prior
 from pyinfer.model.network import Edge
 
 

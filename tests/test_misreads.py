@@ -12,10 +12,10 @@ import pandas
 import pytest
 
 from pyinfer import InputError, LimitError, convert, graph, score
-from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
-from pyinfer.formats.networks import read_prior
+from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
+from pyinfer.formats.models.networks import read_prior
 from pyinfer.formats.problem import resolve
-from pyinfer.formats.studies import read_study
+from pyinfer.formats.study.reader import read_study
 from pyinfer.formats.text import decode
 
 MODEL = {"A": "1", "B": "A", "C": "B"}
@@ -284,7 +284,7 @@ def test_sbml_terms_that_overlap():
 
 def test_sbml_needs_little_address_space():
     pytest.importorskip("resource")
-    code = "import resource as r; r.setrlimit(r.RLIMIT_AS, (2 << 30,) * 2); import pyinfer.formats.networks as n"
+    code = "import resource as r; r.setrlimit(r.RLIMIT_AS, (2 << 30,) * 2); import pyinfer.formats.models.networks as n"
     path = sbml(terms={1: "<apply><not/>" * 9_900 + compared("eq", 1) + "</apply>" * 9_900})
     subprocess.run([sys.executable, "-c", f"{code}; n.read_prior({path!r})"], check=True)
     with pytest.raises(LimitError, match="nested"):

@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from studies import all_models, brute_fits, studies
 
 import pyinfer
-from pyinfer.asp.missing_edges import fewest_edges, with_edges
+from pyinfer.asp.queries.missing_edges import fewest_edges, with_edges
 from pyinfer.kinds.boolean_exact import new_engine
 from pyinfer.model.network import Edge
 from pyinfer.runtime.run import Run

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from random_networks import clamped_networks, evaluate, formulas
 
 from pyinfer import InputError, LimitError, attractors, convert
-from pyinfer.formats.aeon import parse_aeon
-from pyinfer.formats.bnet import format_bnet, parse_bnet, parse_booleannet
 from pyinfer.formats.formula import parse_rule
-from pyinfer.formats.graphs import parse_sif
+from pyinfer.formats.models.aeon import parse_aeon
+from pyinfer.formats.models.bnet import format_bnet, parse_bnet, parse_booleannet
+from pyinfer.formats.models.graphs import parse_sif
+from pyinfer.formats.models.networks import read_network, read_prior
+from pyinfer.formats.models.sbml import format_sbml, parse_sbml
 from pyinfer.formats.names import plain_name, rename_rule
-from pyinfer.formats.networks import read_network, read_prior
-from pyinfer.formats.sbml import format_sbml, parse_sbml
 from pyinfer.model.mechanisms import build_space
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule

@@ -10,10 +10,10 @@ from multilevel_cases import bma, bma_text, random_model, slow_cycle, slow_step
 import pyinfer
 from pyinfer.analysis.multilevel import attractors
 from pyinfer.dynamics.multilevel import Simulator, held_levels, settle
-from pyinfer.formats.bma import format_bma, parse_bma
-from pyinfer.formats.boolean_encoding import level_nodes, to_boolean
-from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
-from pyinfer.formats.networks import read_network
+from pyinfer.formats.models.bma import format_bma, parse_bma
+from pyinfer.formats.models.boolean_encoding import level_nodes, to_boolean
+from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
+from pyinfer.formats.models.networks import read_network
 from pyinfer.runtime.errors import InputError
 
 

@@ -13,16 +13,16 @@ from scipy.stats import kendalltau
 import pyinfer
 from pyinfer.dynamics.multilevel import settle
 from pyinfer.dynamics.weighted import TABLE
-from pyinfer.formats.bma import format_bma, parse_bma
-from pyinfer.heuristics.gradient import Descent
-from pyinfer.heuristics.weighted_fit import STYLES, Settings, levels_under, readings_of
-from pyinfer.heuristics.weighted_space import Space
+from pyinfer.formats.models.bma import format_bma, parse_bma
+from pyinfer.heuristics.weighted.fit import STYLES, Settings, levels_under, readings_of
+from pyinfer.heuristics.weighted.gradient import Descent
+from pyinfer.heuristics.weighted.space import Space
 from pyinfer.kinds import multilevel
+from pyinfer.model.ordinal import kappa, ordinal_metrics
 from pyinfer.model.specification import Assay, MultilevelStudy, Reading
 from pyinfer.runtime.errors import InputError, Interrupted
 from pyinfer.runtime.run import Run
 from pyinfer.scoring.multilevel import ceiling, wrong_signs
-from pyinfer.scoring.ordinal import kappa, ordinal_metrics
 
 CHAIN = {"A": (0, 2, "1"), "B": (0, 4, ""), "C": (0, 2, "")}, [("A", "B", 1), ("B", "C", 1)]
 QUICK = {"effort": 0.1, "jobs": 1}
@@ -245,6 +245,6 @@ def test_an_edge_that_the_readings_rule_out_is_pruned_and_a_source_gets_a_level(
 
 
 def test_a_network_too_large_to_sample_is_mended(growth, monkeypatch):
-    monkeypatch.setattr("pyinfer.heuristics.consensus.MOST_WORK", 0)
+    monkeypatch.setattr("pyinfer.heuristics.weighted.annealing.MOST_WORK", 0)
     study = pyinfer.load(growth)
     assert pyinfer.infer(study, effort=0.01).score > 0.9

@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyinfer
-from pyinfer.formats.priorities import read_priorities
-from pyinfer.heuristics.pathway_search import Launching, build_circuitry, play
-from pyinfer.heuristics.pathway_trace import read_rules, read_trace
-from pyinfer.heuristics.pathway_validation import ADDED, END, new_validation
-from pyinfer.heuristics.pathways import RESOLVED
-from pyinfer.kinds import Request, attractors, boolean_pathways
+from pyinfer.dynamics import attractors
+from pyinfer.formats.study.priorities import read_priorities
+from pyinfer.heuristics.pathways.launch import RESOLVED
+from pyinfer.heuristics.pathways.search import Launching, build_circuitry, play
+from pyinfer.heuristics.pathways.trace import read_rules, read_trace
+from pyinfer.heuristics.pathways.validation import ADDED, END, new_validation
+from pyinfer.kinds import Request, boolean_pathways
 from pyinfer.model.evidence import Evidence, SteadyState
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Rule

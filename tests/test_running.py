@@ -18,8 +18,8 @@ from numba.core import caching, config, event
 
 import pyinfer
 from benchmarks.recovery import generate
-from pyinfer.asp import sat
-from pyinfer.heuristics.genetic import Genetics
+from pyinfer.asp.core import sat
+from pyinfer.heuristics.genetic.search import Genetics
 from pyinfer.kinds import boolean_exact
 from pyinfer.runtime import checkpoint, clock, executors, files, jit, run
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from studies import agreements, brute_fits, brute_score, studies
 
 import pyinfer
+from pyinfer.dynamics import attractors
 from pyinfer.dynamics.lanes import LANES
-from pyinfer.kinds import attractors
 from pyinfer.model.evidence import CATEGORIES, Evidence, Experiment
 from pyinfer.model.study import Study
 from pyinfer.scoring.boolean import score_network

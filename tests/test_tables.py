@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyinfer import InputError, infer, score
-from pyinfer.formats.boolean_study import read
 from pyinfer.formats.formula import parse_rule
 from pyinfer.formats.problem import resolve
+from pyinfer.formats.study.rules import read
 from pyinfer.formats.text import decode
 from pyinfer.model.network import Edge
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import pyinfer
-from pyinfer.formats.trajectory_study import read_model
+from pyinfer.formats.study.tissue import read_model
 from pyinfer.runtime.errors import InputError
 
 EVIDENCE = {

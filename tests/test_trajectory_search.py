@@ -11,7 +11,7 @@ from trajectory_cases import all_choices, census, network_update, random_study, 
 
 import pyinfer
 from pyinfer.formats.interaction_store import read_store
-from pyinfer.heuristics.mcts import TreeSearch
+from pyinfer.heuristics.mcts.search import TreeSearch
 from pyinfer.kinds import trajectories
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, get_args
 
-from pyinfer.formats.conditions import LEVELS, parse_condition
-from pyinfer.formats.multilevel_models import is_multilevel
+from pyinfer.dynamics.attractors import Attractor, AttractorKind, count_attractors, iter_attractors
+from pyinfer.formats.evidence.conditions import LEVELS, parse_condition
+from pyinfer.formats.models.multilevel import is_multilevel
+from pyinfer.formats.models.networks import network_of, read_prior, tell_undefined
 from pyinfer.formats.names import Names
-from pyinfer.formats.networks import network_of, read_prior, tell_undefined
-from pyinfer.kinds.attractors import Attractor, AttractorKind, count_attractors, iter_attractors
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source

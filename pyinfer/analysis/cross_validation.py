@@ -8,7 +8,7 @@ import numpy as np
 
 from pyinfer.analysis.adapters import adapter_of
 from pyinfer.formats.table import format_tsv
-from pyinfer.inference import File, Options, Tables, infer, load, split_options
+from pyinfer.inference.jobs import File, Options, Tables, infer, load, split_options
 from pyinfer.model.options import Method, Source
 from pyinfer.model.results import RowScore
 from pyinfer.model.study import Study

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from pyinfer.analysis.attractors import Attractors
-from pyinfer.formats.networks import read_network, read_prior
+from pyinfer.formats.models.networks import read_network, read_prior
 from pyinfer.model.function import AND, FALSE, NOT, TRUE
 from pyinfer.model.options import Source
 from pyinfer.model.results import Result, RowScore, Score

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyinfer.formats.bma import format_bma
-from pyinfer.formats.boolean_encoding import from_boolean, to_boolean
-from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
-from pyinfer.formats.networks import read_network
-from pyinfer.formats.specification import parse_level
+from pyinfer.formats.evidence.levels import parse_level
+from pyinfer.formats.models.bma import format_bma
+from pyinfer.formats.models.boolean_encoding import from_boolean, to_boolean
+from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
+from pyinfer.formats.models.networks import read_network
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
@@ -133,7 +133,7 @@ def convert(
 
     Returns the renaming that the format forced.
     """
-    from pyinfer.analysis.convert import convert as convert_boolean
+    from pyinfer.formats.models.convert import convert as convert_boolean
 
     path = Path(target)
     refuse_overwrite(path, force)

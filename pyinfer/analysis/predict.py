@@ -8,7 +8,7 @@ import numpy as np
 
 from pyinfer.analysis.adapters import Adapter, voters
 from pyinfer.analysis.sources import open_models
-from pyinfer.formats.designs import read_design
+from pyinfer.formats.evidence.designs import read_design
 from pyinfer.formats.table import format_tsv
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pyinfer.formats.networks import read_network
+from pyinfer.formats.models.networks import read_network
 from pyinfer.model.canalising import Layer, canalising_layers, describe_layers
 from pyinfer.model.options import Source
 

@@ -11,9 +11,9 @@ import numpy as np
 from pyinfer.analysis.adapters import Adapter, grouped
 from pyinfer.analysis.sources import open_models
 from pyinfer.dynamics.synchronous import Simulator
-from pyinfer.formats.multilevel_models import is_multilevel
+from pyinfer.formats.models.multilevel import is_multilevel
 from pyinfer.formats.table import format_tsv
-from pyinfer.inference import File
+from pyinfer.inference.jobs import File
 from pyinfer.model.evidence import CATEGORIES, Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.model.trajectories import Trial

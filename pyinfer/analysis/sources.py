@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyinfer.analysis.adapters import Adapter, adapter_of
-from pyinfer.formats import results
-from pyinfer.formats.analyses import Analysis, write_analysis
 from pyinfer.formats.interaction_store import STORE, read_store
-from pyinfer.formats.multilevel_models import is_multilevel, read_multilevel
-from pyinfer.formats.networks import read_network
+from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
+from pyinfer.formats.models.networks import read_network
 from pyinfer.formats.problem import read_document
-from pyinfer.inference import enumerate_models, infer, load
+from pyinfer.formats.results import stored as results
+from pyinfer.formats.results.analyses import Analysis, write_analysis
+from pyinfer.inference.folder import MODELS, STORES, changed_inputs, reload_study, stored_models
+from pyinfer.inference.jobs import enumerate_models, infer, load
 from pyinfer.kinds import kind_of
-from pyinfer.kinds.folder import MODELS, STORES, changed_inputs, reload_study, stored_models
 from pyinfer.model.interactions import InteractionModel, InteractionModels, InteractionSpace
 from pyinfer.model.options import Source
 from pyinfer.model.results import Enumeration, Result

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from pyinfer.formats.bnet import format_bnet
-from pyinfer.formats.model_table import read_models, write_models
-from pyinfer.formats.networks import read_network
-from pyinfer.kinds import Request, attractors
+from pyinfer.dynamics import attractors
+from pyinfer.formats.models.bnet import format_bnet
+from pyinfer.formats.models.networks import read_network
+from pyinfer.formats.results.model_table import read_models, write_models
+from pyinfer.kinds import Request
 from pyinfer.model.canalising import describe_layers
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source

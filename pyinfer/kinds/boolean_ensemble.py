@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from pyinfer.asp.constraints import obeys
-from pyinfer.asp.enumeration import fitting_models
+from pyinfer.asp.core.constraints import obeys
+from pyinfer.asp.queries.enumeration import fitting_models
+from pyinfer.dynamics import attractors
 from pyinfer.dynamics.wiring import wire
-from pyinfer.heuristics.genetic import GeneticSearch
-from pyinfer.heuristics.outcome_objective import OutcomeObjective
-from pyinfer.heuristics.sampling import Sampler
-from pyinfer.kinds import attractors
+from pyinfer.heuristics.genetic.sampling import Sampler
+from pyinfer.heuristics.genetic.search import GeneticSearch
+from pyinfer.heuristics.objectives.outcomes import OutcomeObjective
 from pyinfer.kinds.boolean_exact import new_engine
 from pyinfer.model.network import Network
 from pyinfer.model.study import Study

@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, repeat
 from typing import Any
 
-from pyinfer.asp.conflicts import Diagnosis, diagnose
-from pyinfer.asp.engine import Engine
-from pyinfer.asp.enumeration import MOST_LISTED, FittingModels, fitting_models, split
-from pyinfer.asp.fitting import WIDEST, find_fit, is_exact
-from pyinfer.asp.missing_edges import describe, fewest_edges
-from pyinfer.asp.program import Program
+from pyinfer.asp.core.engine import Engine
+from pyinfer.asp.core.program import Program
+from pyinfer.asp.queries.conflicts import Diagnosis, diagnose
+from pyinfer.asp.queries.enumeration import MOST_LISTED, FittingModels, fitting_models, split
+from pyinfer.asp.queries.fitting import WIDEST, find_fit, is_exact
+from pyinfer.asp.queries.missing_edges import describe, fewest_edges
+from pyinfer.asp.queries.simplest import MEASURES, Shared, restore_draft, shared_features, simplest
 from pyinfer.asp.refinement import Refiner
-from pyinfer.asp.simplest import MEASURES, Shared, restore_draft, shared_features, simplest
-from pyinfer.kinds import attractors
+from pyinfer.dynamics import attractors
 from pyinfer.model.network import Network
 from pyinfer.model.results import Enumeration, Explanation
 from pyinfer.model.space import ModelSpace
@@ -41,7 +41,7 @@ def new_engine(stage: Stage, constraints: str = "") -> Engine:
         return Engine(stage, attractors, Program, constraints)
     if constraints:
         raise InputError("--constraints needs solver=clingo")
-    from pyinfer.asp.sat import SatProgram
+    from pyinfer.asp.core.sat import SatProgram
 
     return Engine(stage, attractors, SatProgram)
 

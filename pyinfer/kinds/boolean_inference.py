@@ -5,16 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from pyinfer.asp.conflicts import diagnose
-from pyinfer.asp.constraints import obeys, read_constraints
-from pyinfer.asp.fitting import Fit, find_fit
+from pyinfer.asp.core.constraints import obeys, read_constraints
+from pyinfer.asp.queries.conflicts import diagnose
+from pyinfer.asp.queries.fitting import Fit, find_fit
 from pyinfer.asp.refinement import Refiner
+from pyinfer.dynamics import attractors
 from pyinfer.dynamics.wiring import wire
-from pyinfer.heuristics.genetic import Genetics, GeneticSearch
-from pyinfer.heuristics.objective import Objective
-from pyinfer.heuristics.outcome_objective import OutcomeObjective
-from pyinfer.heuristics.sampling import Sampling
-from pyinfer.kinds import Request, attractors
+from pyinfer.heuristics.genetic.sampling import Sampling
+from pyinfer.heuristics.genetic.search import Genetics, GeneticSearch
+from pyinfer.heuristics.objectives.outcomes import OutcomeObjective
+from pyinfer.heuristics.objectives.protocol import Objective
+from pyinfer.kinds import Request
 from pyinfer.kinds.boolean_exact import Solving, constrained_space, new_engine, noise_claims, prove_simplest
 from pyinfer.model.network import Network
 from pyinfer.model.results import Finding, Score
@@ -53,7 +54,7 @@ def objective_of(study: Study) -> Objective:
     regulators = study.space.regulators()
     if not study.evidence.states:
         return OutcomeObjective(study, wire(regulators, (row.node for row in study.evidence.experiments)))
-    from pyinfer.heuristics.state_objective import StateObjective
+    from pyinfer.heuristics.objectives.steady_states import StateObjective
 
     return StateObjective(study, wire(regulators))
 

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pyinfer.formats.priorities import read_priorities
-from pyinfer.heuristics.pathway_search import MAX_NODES, Launching, build_circuitry, play, search
-from pyinfer.heuristics.pathway_trace import Trace, read_rules, read_trace
-from pyinfer.heuristics.pathway_validation import NUMBER, new_validation
-from pyinfer.heuristics.pathways import RESOLVED, Launch
-from pyinfer.kinds import Request, attractors
+from pyinfer.dynamics import attractors
+from pyinfer.formats.study.priorities import read_priorities
+from pyinfer.heuristics.pathways.launch import RESOLVED, Launch
+from pyinfer.heuristics.pathways.search import MAX_NODES, Launching, build_circuitry, play, search
+from pyinfer.heuristics.pathways.trace import Trace, read_rules, read_trace
+from pyinfer.heuristics.pathways.validation import NUMBER, new_validation
+from pyinfer.kinds import Request
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.results import Finding, Score
 from pyinfer.model.study import Study

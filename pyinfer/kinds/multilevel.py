@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from pyinfer.formats.bma import format_bma
-from pyinfer.formats.multilevel_ensemble import read_ensemble, write_ensemble
-from pyinfer.formats.multilevel_study import read_aligned
+from pyinfer.formats.models.bma import format_bma
+from pyinfer.formats.results.multilevel_ensemble import read_ensemble, write_ensemble
+from pyinfer.formats.study.weighted import read_aligned
 from pyinfer.kinds import Request
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
@@ -30,10 +30,10 @@ def read_model(source: Source, study: MultilevelStudy) -> MultilevelNetwork:
 
 
 def infer(study: MultilevelStudy, request: Request, run: Run) -> Finding:
-    from pyinfer.heuristics.consensus import search
-    from pyinfer.heuristics.gradient import descend
-    from pyinfer.heuristics.weighted_fit import Settings, plain_model, readings_of
-    from pyinfer.heuristics.weighted_space import Space
+    from pyinfer.heuristics.weighted.annealing import search
+    from pyinfer.heuristics.weighted.fit import Settings, plain_model, readings_of
+    from pyinfer.heuristics.weighted.gradient import descend
+    from pyinfer.heuristics.weighted.space import Space
 
     _refuse_other_kinds_options(request)
     # Noise leaves a margin around the weights at some cost in fit, which only the annealing wins back.

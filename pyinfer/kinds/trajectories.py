@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pyinfer.formats import trajectory_study
-from pyinfer.formats.bnet import format_bnet
 from pyinfer.formats.interaction_store import read_store, write_store
-from pyinfer.formats.model_table import read_models, write_models
-from pyinfer.heuristics.mcts_settings import TreeSettings
+from pyinfer.formats.models.bnet import format_bnet
+from pyinfer.formats.results.model_table import read_models, write_models
+from pyinfer.formats.study import tissue as trajectory_study
+from pyinfer.heuristics.mcts.settings import TreeSettings
 from pyinfer.kinds import Request
 from pyinfer.model.interactions import InteractionModel, InteractionModels, InteractionSpace
 from pyinfer.model.network import Network
@@ -122,7 +122,7 @@ def _search_trees(study: TrajectoryStudy, start: list[int], count: int, run: Run
     assert isinstance(space, InteractionSpace)
     if not space.candidates or run.stop:
         return InteractionModels(space, space.pack(start))
-    from pyinfer.heuristics.mcts import TreeSearch
+    from pyinfer.heuristics.mcts.search import TreeSearch
 
     packed, scores = TreeSearch(space, study, start, run).search(count)
     if scores[0] == 1:
@@ -145,8 +145,8 @@ def _evolve(study: TrajectoryStudy, count: int, run: Run) -> list[Network]:
     repaired = {node: rules.repair(draft[node] if draft else None) for node, rules in space.items()}
     population = [first := Network({node: rule for node, rule in repaired.items() if rule})]
     if not run.stop:
-        from pyinfer.heuristics.genetic import GeneticSearch
-        from pyinfer.heuristics.trajectory_objective import TrajectoryObjective
+        from pyinfer.heuristics.genetic.search import GeneticSearch
+        from pyinfer.heuristics.objectives.trajectories import TrajectoryObjective
 
         search = GeneticSearch(space, first, draft, TrajectoryObjective(space, study), run)
         population = search.evolve(1.0)

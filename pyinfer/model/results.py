@@ -10,6 +10,30 @@ from pyinfer.model.network import Edge
 Verdict = Literal["satisfiable", "unsatisfiable", "undecided", "skipped"]
 
 
+Status = Literal["proved", "not proved", "sampled", "undecided", "note", "step"]
+
+
+class Claim(str):
+    """A finding and its standing. It reads as its sentence; a step is a detail of the claim before it.
+
+    >>> claim = Claim("proved", "no model fits")
+    >>> claim, claim.status, claim.text
+    ('Proved: no model fits', 'proved', 'no model fits')
+    """
+
+    status: Status
+    text: str
+    scope: int | None  # it speaks only of the models that settle within this many steps
+
+    def __new__(cls, status: Status, text: str, scope: int | None = None) -> Self:
+        claim = super().__new__(cls, {"note": "", "step": "  "}.get(status, f"{status.capitalize()}: ") + text)
+        claim.status, claim.text, claim.scope = status, text, scope
+        return claim
+
+    def __getnewargs__(self) -> tuple[Status, str, int | None]:  # type: ignore[override]
+        return self.status, self.text, self.scope
+
+
 class Model(Protocol):
     """What Boolean and multi-level models have in common."""
 
@@ -36,6 +60,8 @@ class RowScore(NamedTuple):
     score: float
     limited_by: tuple[str, ...] = ()  # rows above it that cost it points
     note: str = ""
+    kind: str = "outcomes"  # of its evidence
+    met: bool = False  # in full; two cycles with one mean agree, and yet differ
 
 
 @dataclass(frozen=True)
@@ -64,7 +90,7 @@ class Explanation(Displayed):
     ceiling: float  # no model scores higher
     conflicts: tuple[Conflict, ...] = ()
     drop: tuple[str, ...] = ()  # the cheapest rows found whose removal ends every known contradiction
-    claims: tuple[str, ...] = ()  # sentences that say what was proved, and what was only tried
+    claims: tuple[Claim, ...] = ()  # sentences that say what was proved, and what was only tried
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
 
 
@@ -77,7 +103,7 @@ class Finding:
     method: str  # the one that found the best model
     ceiling: float | None = None
     conflicts: tuple[Conflict, ...] = ()
-    claims: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
 
 
@@ -105,7 +131,7 @@ class Result(Displayed):
     changes: Changes | None = field(repr=False)
     ceiling: float | None
     conflicts: tuple[Conflict, ...] = field(repr=False)
-    claims: tuple[str, ...]
+    claims: tuple[Claim, ...]
     evaluations: int
     seed: int
     seconds: float
@@ -129,6 +155,6 @@ class Enumeration:
     count: int
     complete: bool  # False: there may be more
     models: Iterable[Model] = field(default=(), repr=False)  # empty if they were only counted
-    claims: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
     study: object = field(default=None, repr=False, compare=False)  # that it answers

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pyinfer.formats.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
+from pyinfer.formats.results.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
 from pyinfer.report import charts
 from pyinfer.report.charts import Panel
 from pyinfer.report.render import Figure, Row, Section, Table, counted, number

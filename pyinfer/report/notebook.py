@@ -1,6 +1,6 @@
 """What `_repr_html_` shows: tables and pictures without scripts, which notebooks may strip."""
 
-from pyinfer.formats.analyses import EnsembleSummary, Screen, Suggestions
+from pyinfer.formats.results.analyses import EnsembleSummary, Screen, Suggestions
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
 from pyinfer.model.results import Conflict, Explanation, Result, Score

@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from pyinfer.formats import results
+from pyinfer.formats.results import stored as results
 from pyinfer.formats.text import read_text
 from pyinfer.model.results import Model, Result
 from pyinfer.report import analyses, evidence, words
@@ -62,10 +62,10 @@ def _models(folder: Path, stored: results.StoredResult) -> list[Model]:
     if was_edited(folder, path.name):
         notice(f"{path} was edited; the report draws it, but its scores and claims are those of the model as found")
     if stored.kind == "multilevel":
-        from pyinfer.formats.bma import parse_bma
+        from pyinfer.formats.models.bma import parse_bma
 
         return [parse_bma(read_text(path), str(path))]
-    from pyinfer.formats.bnet import parse_bnet
+    from pyinfer.formats.models.bnet import parse_bnet
 
     network = parse_bnet(read_text(path), str(path)).network()
     return [network] if network else []

@@ -68,7 +68,9 @@ def score_experiments(network: Network, study: Study, solver: Solver) -> list[Ro
         limits = tuple(name for other in above[starts[rank] : starts[rank + 1]] for name in short.get(other, ()))
         points = row.weight * agreement * float(sheet.ranks[rank, 2])
         labels = (row.id, describe(row.condition), row.node, row.outcome.label)
-        scored[position] = RowScore(*labels, predicted, row.weight, agreement, points, limits, row.note)
+        scored[position] = RowScore(
+            *labels, predicted, row.weight, agreement, points, limits, row.note, "outcomes", agreement == 1
+        )
     return [scored[position] for position in range(len(experiments))]
 
 
@@ -109,7 +111,15 @@ def score_states(network: Network, study: Study, solver: Solver) -> Iterator[Row
         agreement = share * scale[state.condition]
         predicted = describe(frozenset(pair for pair in point if pair[0] in dict(state.values))) if point else "none"
         labels = (state.id, describe(state.condition), "(steady state)", describe(state.values))
-        yield RowScore(*labels, predicted, state.weight, agreement, state.weight * agreement)
+        yield RowScore(
+            *labels,
+            predicted,
+            state.weight,
+            agreement,
+            state.weight * agreement,
+            kind="steady_states",
+            met=agreement == 1,
+        )
 
 
 def _share_expected(

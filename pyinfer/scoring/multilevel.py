@@ -8,10 +8,10 @@ import numpy as np
 from pyinfer.dynamics.multilevel import MAX_STEPS, settle
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
+from pyinfer.model.ordinal import kappa, ordinal_metrics
 from pyinfer.model.results import Conflict, RowScore, Score
 from pyinfer.model.specification import MultilevelStudy, Reading
 from pyinfer.runtime.errors import InputError
-from pyinfer.scoring.ordinal import kappa, ordinal_metrics
 
 SIGNS_TABLE = 1 << 16  # a function with more input combinations is taken to act as its relationships say
 
@@ -28,7 +28,21 @@ def score(model: MultilevelNetwork, study: MultilevelStudy) -> Score:
         for row, node, wanted in assay.readings:
             level = int(levels[model.index[model.variable(node).name]])
             met = float(level == wanted)
-            rows.append(RowScore(row, condition, node, str(wanted), level, 1.0, met, met, note=note))
+            rows.append(
+                RowScore(
+                    row,
+                    condition,
+                    node,
+                    str(wanted),
+                    level,
+                    1.0,
+                    met,
+                    met,
+                    note=note,
+                    kind="levels",
+                    met=level == wanted,
+                )
+            )
             pairs.append((wanted, level))
             errors.setdefault(node, []).append(level - wanted)
     metrics: dict[str, Any] = ordinal_metrics(*zip(*pairs)) | {

@@ -113,6 +113,8 @@ def _row(trial: Trial, reached: Reached, study: TrajectoryStudy) -> RowScore:
         agreement=agreement,
         score=weight * agreement,
         note=note,
+        kind="trajectories",
+        met=reached.attractors == trial.attractors,
     )
 
 

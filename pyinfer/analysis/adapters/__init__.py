@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.formats.conditions import parse_condition
+from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
 from pyinfer.kinds import kind_of
 from pyinfer.model.evidence import CATEGORIES, Condition

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait, Traits, grouped, voters
+from pyinfer.dynamics import attractors
 from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
 from pyinfer.dynamics.trapspaces import explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring, wire
-from pyinfer.formats.boolean_study import at_rest
-from pyinfer.formats.evidence import read_evidence
+from pyinfer.formats.evidence.tables import read_evidence
 from pyinfer.formats.problem import resolve
-from pyinfer.formats.studies import read_study
-from pyinfer.kinds import attractors
+from pyinfer.formats.study.reader import read_study
+from pyinfer.formats.study.rules import at_rest
 from pyinfer.model.evidence import Condition, Experiment
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.options import Source
@@ -112,9 +112,9 @@ class Models(Adapter):
         return rules.fixed is not None and trait in rule_traits(trait.target, rules.fixed)
 
     def prove(self, model: Network, traits: Sequence[Trait], run: Run) -> Proofs:
-        from pyinfer.asp.fitting import WIDEST, is_exact
+        from pyinfer.asp.queries.fitting import WIDEST, is_exact
+        from pyinfer.asp.queries.simplest import shared_features
         from pyinfer.asp.refinement import Refiner
-        from pyinfer.asp.simplest import shared_features
         from pyinfer.kinds.boolean_exact import new_engine
 
         assert self.study

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from pyinfer.analysis.adapters import Adapter, Floats, Trait, Traits, Where, grouped
 from pyinfer.dynamics.multilevel import MAX_STEPS, Simulator, held_levels
-from pyinfer.formats.specification import parse_level, read_specification
-from pyinfer.formats.target_syntax import parse_target
+from pyinfer.formats.evidence.levels import parse_level, read_specification
+from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.model.evidence import Condition
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
+from pyinfer.model.ordinal import kappa
 from pyinfer.model.results import RowScore
 from pyinfer.model.specification import MultilevelStudy
 from pyinfer.runtime.errors import InputError, Location, notice
-from pyinfer.scoring.ordinal import kappa
 
 BATCH_CELLS = 1 << 22
 _LEVEL = re.compile(r"(.*[^\s=:])[\s=:]+(\d+|min|mid|max)", re.IGNORECASE)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait, Traits, grouped
 from pyinfer.analysis.adapters.boolean import network_traits, without_terms
-from pyinfer.formats.boolean_encoding import from_boolean
+from pyinfer.formats.models.boolean_encoding import from_boolean
 from pyinfer.formats.names import Names
 from pyinfer.model.evidence import Condition
 from pyinfer.model.interactions import Interaction, InteractionModels, InteractionSpace

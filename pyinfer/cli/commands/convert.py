@@ -19,7 +19,7 @@ def command(source: Path, target: Path, as_json: bool, **rest: Any) -> None:
     The suffix of OUT names it: .bnet, .sbml, .aeon, .booleannet or .json (BioModelAnalyzer),
     and .sif or .csv for the graph alone.
     """
-    from pyinfer.analysis.convert import convert
+    from pyinfer.formats.models.convert import convert
 
     renamed = convert(source, target, **options.given(rest))
     if as_json:

@@ -19,7 +19,7 @@ from pyinfer.runtime.errors import notice
 @options.force
 def command(source: Path, evidence: tuple[Path, ...], **rest: Any) -> None:
     """Write a study for clingo or a SAT solver."""
-    from pyinfer.analysis.encode import encode
+    from pyinfer.inference.encode import encode
 
     export = encode(source, evidence or None, **options.given(rest))
     if rest["out"] is None:

@@ -9,7 +9,7 @@ from pyinfer.cli.output import print_json
 from pyinfer.runtime.errors import listing
 
 if TYPE_CHECKING:
-    from pyinfer.formats.analyses import EnsembleSummary
+    from pyinfer.formats.results.analyses import EnsembleSummary
 
 
 @click.command("ensemble")
@@ -27,7 +27,7 @@ def command(sources: tuple[Path, ...], out: Path | None, force: bool | None, as_
     A result folder gets ensemble.tsv, clusters.tsv and ensemble.json.
     """
     from pyinfer.analysis.ensemble import ensemble
-    from pyinfer.formats.analyses import plain
+    from pyinfer.formats.results.analyses import plain
 
     ensembles.check_out(out, force)
     found = ensemble(ensembles.source_of(sources), **options.given(rest))

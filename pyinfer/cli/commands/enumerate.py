@@ -19,7 +19,7 @@ from pyinfer.cli import options
 def command(source: Path, evidence: tuple[Path, ...], as_json: bool, **rest: Any) -> None:
     """List or count every model that fits."""
     from pyinfer.cli.summary import print_enumeration
-    from pyinfer.inference import enumerate_models
+    from pyinfer.inference.jobs import enumerate_models
 
     found = enumerate_models(source, evidence or None, **options.given(rest))
     print_enumeration(found, as_json, listed=not rest["out"] and not rest["count"])

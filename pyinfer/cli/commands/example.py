@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from pyinfer.analysis.examples import example, example_names
 from pyinfer.cli import options
+from pyinfer.formats.study.examples import example, example_names
 
 
 @click.command("example")

@@ -15,7 +15,7 @@ from pyinfer.cli.output import print_json
 def command(source: Path, evidence: tuple[Path, ...], as_json: bool, **rest: Any) -> None:
     """Name the rows and mechanisms that contradict each other."""
     from pyinfer.cli.summary import VERDICTS, conflict_lines, number
-    from pyinfer.inference import explain
+    from pyinfer.inference.jobs import explain
 
     found = explain(source, evidence or None, **options.given(rest))
     if as_json:

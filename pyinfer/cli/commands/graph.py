@@ -24,7 +24,7 @@ def command(sources: tuple[Path, ...], out: Path, as_json: bool, **rest: Any) ->
     A TABLE is an export of OmniPath or SIGNOR, or has the columns source, sign and target. KGML files end in .xml
     or .kgml. All are merged.
     """
-    from pyinfer.analysis.graph import graph
+    from pyinfer.formats.models.prior_graph import graph
 
     found = graph(sources, out=out, **options.given(rest))
     if as_json:

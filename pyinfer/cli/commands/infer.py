@@ -27,8 +27,8 @@ from pyinfer.model.options import Method
 def command(source: Path, evidence: tuple[Path, ...], out: Path, as_json: bool, **rest: Any) -> None:
     """Find a model that fits the evidence, or the best partial fit."""
     from pyinfer.cli.summary import result_lines
-    from pyinfer.formats.results import summary_fields
-    from pyinfer.inference import infer
+    from pyinfer.formats.results.stored import summary_fields
+    from pyinfer.inference.jobs import infer
     from pyinfer.runtime.errors import Interrupted, UnsavedResult
 
     try:

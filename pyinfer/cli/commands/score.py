@@ -16,8 +16,8 @@ from pyinfer.cli.output import print_json
 def command(model: Path, evidence: tuple[Path, ...], rows: bool, as_json: bool, **rest: Any) -> None:
     """Score a model against evidence, and list the mechanisms it breaks."""
     from pyinfer.cli.summary import score_lines
-    from pyinfer.formats.results import format_rows, score_fields
-    from pyinfer.inference import score
+    from pyinfer.formats.results.stored import format_rows, score_fields
+    from pyinfer.inference.jobs import score
 
     result = score(model, evidence, **options.given(rest))
     if as_json:

@@ -10,7 +10,7 @@ from pyinfer.cli import ensembles, options
 from pyinfer.cli.output import print_json
 
 if TYPE_CHECKING:
-    from pyinfer.formats.analyses import Screen
+    from pyinfer.formats.results.analyses import Screen
 
 
 @click.command("screen")
@@ -33,7 +33,7 @@ def command(sources: tuple[Path, ...], out: Path | None, force: bool | None, as_
     A result folder gets screen.tsv and screen.json.
     """
     from pyinfer.analysis.screen import screen
-    from pyinfer.formats.analyses import plain
+    from pyinfer.formats.results.analyses import plain
 
     ensembles.check_out(out, force)
     found = screen(ensembles.source_of(sources), **options.given(rest))

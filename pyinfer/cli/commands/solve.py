@@ -14,7 +14,7 @@ from pyinfer.cli import options
 @options.as_json
 def command(files: tuple[Path, ...], as_json: bool, **rest: Any) -> None:
     """Solve an encoded study with your own constraints."""
-    from pyinfer.analysis.encode import solve
     from pyinfer.cli.summary import print_enumeration
+    from pyinfer.inference.encode import solve
 
     print_enumeration(solve(files, **options.given(rest)), as_json, listed=True)

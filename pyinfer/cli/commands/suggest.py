@@ -24,7 +24,7 @@ def command(sources: tuple[Path, ...], out: Path | None, force: bool | None, as_
     A result folder gets suggestions.tsv and suggestions.json.
     """
     from pyinfer.analysis.suggest import suggest
-    from pyinfer.formats.analyses import plain
+    from pyinfer.formats.results.analyses import plain
 
     ensembles.check_out(out, force)
     found = suggest(ensembles.source_of(sources), **options.given(rest))

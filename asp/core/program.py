@@ -1,0 +1,113 @@
+"""A logic program that grows step by step, and the solver behind it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import clingo
+from clingo import Symbol
+
+from pyinfer.runtime import driver
+from pyinfer.runtime.driver import Answer
+from pyinfer.runtime.run import Stop
+
+SHOWN = (("term", 2), ("literal", 4), ("chosen", 2))
+TIGHTENING_ROUNDS, TIGHTENING_CONFLICTS = 12, 200
+
+
+class Reply(NamedTuple):
+    answer: Answer
+    models: list[list[Symbol]]  # the shown atoms of each
+    core: frozenset[int]  # if unsatisfiable, the assumptions to blame
+    conflicts: int
+    exhausted: bool  # there are no further models
+
+
+class Bound(NamedTuple):
+    cost: int
+    conflicts: int
+
+
+class Program:
+    """`base` is ground once. `stepwise` is ground at each `grow`, with the constant `step` numbered."""
+
+    def __init__(self, base: str, stepwise: str, facts: Iterable[str], arguments: Sequence[str] = ()) -> None:
+        self.control = driver.new_control(base, facts, arguments)
+        self.control.add("stepwise", ["step"], stepwise)
+        self.steps = 0
+        self._prepare()
+        self.control.ground([("base", [])])
+
+    def _prepare(self) -> None:
+        """Called before anything is ground."""
+
+    def grow(self, facts: Iterable[str]) -> None:
+        self.steps += 1
+        name, step = f"facts{self.steps}", [clingo.Number(self.steps)]
+        self.control.add(name, ["step"], "".join(facts))
+        self.control.ground([(name, step), ("stepwise", step)])
+
+    def literal(self, atom: str) -> int:
+        found = self.control.symbolic_atoms[clingo.parse_term(atom)]
+        assert found is not None, atom
+        literal: int = found.literal
+        return literal
+
+    def atoms(self, *signatures: tuple[str, int]) -> dict[Symbol, int]:
+        """The atoms of these predicates that are neither facts nor known to be false, with their literals."""
+        atoms = (atom for name, arity in signatures for atom in self.control.symbolic_atoms.by_signature(name, arity))
+        return {atom.symbol: atom.literal for atom in atoms if not atom.is_fact and atom.literal}
+
+    def new_switch(self) -> int:
+        """A literal that may be assumed either way."""
+        with self.control.backend() as backend:
+            switch: int = backend.add_atom()
+            backend.add_rule([switch], choice=True)
+        return switch
+
+    def forbid(self, nogoods: Iterable[Sequence[int]]) -> None:
+        with self.control.backend() as backend:
+            for nogood in nogoods:
+                backend.add_rule([], nogood)
+
+    def solve(self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1) -> Reply:
+        """Up to `most` answer sets that differ in their shown atoms; all of them for 0."""
+        models: list[list[Symbol]] = []
+        core: list[int] = []
+
+        def collect(model: clingo.Model) -> None:
+            models.append(list(model.symbols(shown=True)))
+
+        self._configure(most)
+        result = driver.solve(self.control, stop, collect, assumptions, conflicts, core.extend)
+        spent = driver.conflicts_spent(self.control)
+        return Reply(driver.answer(result), models, frozenset(core), spent, result.exhausted)
+
+    def tighten(self, assumptions: Sequence[int], core: frozenset[int], stop: Stop) -> frozenset[int]:
+        """Clingo often blames every assumption up to the one that fails. Putting that one first shows the next."""
+        needed: list[int] = []
+        rest = [literal for literal in assumptions if literal in core]
+        while rest and len(needed) < TIGHTENING_ROUNDS:
+            needed.insert(0, rest.pop())
+            if rest and (reply := self.solve([*needed, *rest], TIGHTENING_CONFLICTS, stop)).answer == "unsatisfiable":
+                rest = [literal for literal in rest if literal in reply.core]
+        return frozenset([*needed, *rest])
+
+    def count(self, assumptions: Sequence[int], stop: Stop, most: int = 0) -> tuple[int, bool]:
+        """How many answer sets `solve` would give, and whether those are all."""
+        self._configure(most)
+        result = driver.solve(self.control, stop, None, assumptions)
+        return int(self.control.statistics["summary"]["models"]["enumerated"]), result.exhausted
+
+    def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
+        """A lower bound on the summed costs of true literals. This is the last use of a program."""
+        with self.control.backend() as backend:
+            backend.add_minimize(0, list(costs.items()))
+        self._configure(0, project=False)
+        self.control.configuration.solver.opt_strategy = "usc,oll,disjoint,stratify"  # type: ignore[union-attr]
+        driver.solve(self.control, stop, None, (), conflicts)
+        lower = self.control.statistics["summary"].get("lower") or [0]
+        return Bound(int(max(0, lower[0])), driver.conflicts_spent(self.control))
+
+    def _configure(self, most: int, project: bool = True) -> None:
+        settings: Any = self.control.configuration.solve
+        settings.models, settings.project = most, "show" if project and most != 1 else "no"

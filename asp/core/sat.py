@@ -1,0 +1,121 @@
+"""The python-sat back end: clingo grounds, and CaDiCaL solves."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from clingo import Symbol
+from pysat.examples.rc2 import RC2Stratified
+from pysat.formula import WCNF
+from pysat.solvers import Solver
+
+from pyinfer.asp.core.clauses import Completion
+from pyinfer.asp.core.program import SHOWN, Bound, Program, Reply
+from pyinfer.runtime.driver import Answer
+from pyinfer.runtime.run import Stop
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+BACK_END = "cadical195"
+SLICE = 2000  # conflicts between two looks at the clock
+CHECK_PRICE = 1000  # in conflicts, of a model that turns out to have unfounded atoms
+
+
+class _OutOfBudget(Exception):
+    pass
+
+
+def _in_a_thread(function: Callable[P, T]) -> Callable[P, T]:
+    """On the main thread python-sat takes Ctrl-C for itself, and jumps out of the solver with an error."""
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(function, *arguments, **keywords).result()
+
+    return call
+
+
+def _solve_in_slices(solver: Any, assumptions: Sequence[int], until: float, stop: Stop) -> bool:
+    """`until` counts all the conflicts that the solver has ever had."""
+    while not stop and (left := until - solver.accum_stats()["conflicts"]) > 0:
+        solver.conf_budget(int(min(SLICE, left + 1)))
+        if (verdict := solver.solve_limited(assumptions)) is not None:
+            return bool(verdict)
+    raise _OutOfBudget
+
+
+class SatProgram(Program):
+    def _prepare(self) -> None:
+        self.completion = Completion()
+        self.control.register_observer(self.completion, replace=True)
+        self.clauses: list[list[int]] = []
+        self._solver, self._loaded = Solver(BACK_END), 0
+        self._shown: dict[Symbol, int] = {}
+
+    def translate(self) -> list[list[int]]:
+        """All clauses so far."""
+        if not self._shown:
+            atoms = (atom for signature in SHOWN for atom in self.control.symbolic_atoms.by_signature(*signature))
+            self._shown = {atom.symbol: self.completion.variable(atom.literal) for atom in atoms if atom.literal}
+        self.clauses += self.completion.flush()
+        return self.clauses
+
+    def forbid(self, nogoods: Iterable[Sequence[int]]) -> None:
+        for nogood in nogoods:
+            self.completion.rule(False, [], nogood)
+
+    @_in_a_thread
+    def solve(self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1) -> Reply:
+        solver, assumed = self._solver, {self.completion.variable(literal): literal for literal in assumptions}
+        solver.append_formula(self.translate()[self._loaded :])
+        self._loaded, began = len(self.clauses), solver.accum_stats()["conflicts"]
+        listing = self.completion.fresh()  # switches on the clauses against repeats, for this call only
+        models: list[list[Symbol]] = []
+        answer: Answer = "undecided"
+        checks = 0
+        try:
+            while not most or len(models) < most:
+                if not _solve_in_slices(
+                    solver, [*assumed, listing], began + conflicts - (checks - len(models)) * CHECK_PRICE, stop
+                ):
+                    answer = "unsatisfiable"
+                    break
+                checks += 1
+                true = set(solver.get_model())
+                if loops := list(self.completion.unfounded(true)):
+                    solver.append_formula(loops)
+                    continue
+                models.append([atom for atom, variable in self._shown.items() if variable in true])
+                solver.add_clause([-listing, *(-v if v in true else v for v in self._shown.values())])
+        except _OutOfBudget:
+            pass
+        blamed = solver.get_core() if answer == "unsatisfiable" else None
+        core = frozenset(assumed[variable] for variable in blamed or () if variable in assumed)
+        solver.add_clause([-listing])
+        spent = solver.accum_stats()["conflicts"] - began + (checks - len(models)) * CHECK_PRICE
+        return Reply("satisfiable" if models else answer, models, core, spent, answer == "unsatisfiable")
+
+    def tighten(self, assumptions: Sequence[int], core: frozenset[int], stop: Stop) -> frozenset[int]:
+        return core
+
+    def count(self, assumptions: Sequence[int], stop: Stop, most: int = 0) -> tuple[int, bool]:
+        reply = self.solve(assumptions, float("inf"), stop, most)
+        return len(reply.models), reply.exhausted
+
+    @_in_a_thread
+    def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
+        """Loops go unchecked here, which can only lower the bound."""
+        formula = WCNF()
+        for literal, cost in costs.items():
+            formula.append([-self.completion.variable(literal)], weight=cost)
+        formula.extend(self.translate())
+        with RC2Stratified(formula, solver=BACK_END) as maxsat:
+            oracle = maxsat.oracle
+            maxsat._call_oracle = lambda assumptions, **_: _solve_in_slices(oracle, assumptions, conflicts, stop)
+            with suppress(_OutOfBudget):
+                maxsat.compute()
+            return Bound(maxsat.cost, oracle.accum_stats()["conflicts"])

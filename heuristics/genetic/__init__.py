@@ -1,0 +1,1 @@
+"""The genetic search over rules, and the sampler that shares its annealer."""

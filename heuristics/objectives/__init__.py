@@ -1,0 +1,1 @@
+"""What the genetic search maximises: a module per kind of evidence."""

@@ -1,0 +1,47 @@
+"""Perturbation outcomes as an objective."""
+
+from typing import Any
+
+from pyinfer.dynamics.circuit import Circuit
+from pyinfer.dynamics.lanes import any_lane, load
+from pyinfer.dynamics.wiring import Wiring
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
+from pyinfer.model.study import Study
+from pyinfer.runtime.rng import Rng, below
+from pyinfer.scoring.outcomes import Scoresheet, add_up, build_outcomes, new_scoresheet, predict_block
+
+
+class OutcomeObjective:
+    def __init__(self, study: Study, wiring: Wiring) -> None:
+        self.wiring = wiring
+        self.outcomes = build_outcomes(study, wiring, study.first_model.inputs)
+        weights = [row.weight for row in study.evidence.experiments if row.weight]
+        self.unit = sum(weights) / len(weights) if weights else 1.0
+
+    def worksheet(self) -> Scoresheet:
+        return new_scoresheet(self.outcomes, self.wiring)
+
+
+def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
+    """The flat score is the smooth one: it rewards a row even while the rows above it fail."""
+    work = 0
+    for block in range(len(worksheet.planes)):
+        work += predict_block(worksheet, circuit, block, budget - work)
+        if any_lane(load(worksheet.memory.unfinished, 0)):
+            return TOO_COSTLY, TOO_COSTLY, work
+    score, flat = add_up(worksheet)
+    return score, flat, work + len(worksheet.predicted) // 8
+
+
+def _suspect(worksheet: Any, rng: Rng) -> int:
+    """The first readout that loses points, from a random one on."""
+    outcomes, readouts = worksheet.outcomes, len(worksheet.stale)
+    offset = below(rng, readouts)
+    for step in range(readouts):
+        readout = (offset + step) % readouts
+        if worksheet.sums[readout, 2]:
+            return int(outcomes.observed[readout])
+    return -1
+
+
+implement(Scoresheet, _appraise, _suspect)

@@ -1,0 +1,1 @@
+"""`--method conflicts`: networks built from pathways and their conflicts."""

@@ -1,0 +1,117 @@
+"""Exact answers about the attractors of one network under clamps, by whichever method is fastest.
+
+An attractor is a string over 0, 1 and * in the order of `network.nodes`; a synchronous cycle is a tuple of them.
+What cannot be answered within the work allowed raises LimitError: nothing is computed from a cut list.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal
+
+from pyinfer.dynamics.counting import Allowance, Factored, OutOfWork
+from pyinfer.dynamics.residual import Reduction, Rules, Values, independent_parts
+from pyinfer.model.network import Network
+from pyinfer.runtime.errors import LimitError, listing
+
+if TYPE_CHECKING:
+    from pyinfer.dynamics.cycles import Synchronous
+
+AttractorKind = Literal["trap", "fixed", "sync"]
+Attractor = str | tuple[str, ...]
+Clamps = Mapping[str, int]
+
+WORK = 12_000_000  # some seconds
+LISTING_WORK = 300_000  # spent on a factored form, before clingo lists them one by one
+
+
+def iter_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "trap") -> Iterator[Attractor]:
+    """Every attractor, as it is found.
+
+    >>> from pyinfer.formats.models.networks import read_network
+    >>> toggle = read_network({"A": "!B", "B": "!A"})
+    >>> sorted(iter_attractors(toggle, {})), sorted(iter_attractors(toggle, {}, "sync"))
+    (['01', '10'], [('00', '11'), ('01',), ('10',)])
+    """
+    reduction, endless = Reduction(network, clamps), Allowance(math.inf)
+    if kind == "sync":
+        update, cycles = _cycles(reduction, reduction.rules, endless)
+        for cycle in cycles:
+            states = list(reduction.texts(map(update.values, cycle)))
+            first = states.index(min(states))
+            yield (*states[first:], *states[:first])
+        return
+    found: Iterable[str]
+    try:
+        found = Factored(reduction, kind == "fixed", Allowance(LISTING_WORK + 100 * len(network)))
+    except OutOfWork:
+        found = reduction.texts(_solve(reduction, reduction.rules, kind == "fixed", endless))
+    yield from found
+
+
+def count_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "trap", effort: float = 1.0) -> int:
+    reduction = Reduction(network, clamps)
+    with _allowance(network, clamps, effort) as allowance:
+        if kind != "sync":
+            return _factored(reduction, kind == "fixed", (), allowance).count
+        from pyinfer.dynamics.cycles import count_combined
+
+        lengths = []
+        for nodes in independent_parts(reduction.regulators(reduction.rules), ()):
+            _, cycles = _cycles(reduction, {node: reduction.rules[node] for node in nodes}, allowance)
+            lengths.append(Counter(map(len, cycles)))
+        return count_combined(lengths)
+
+
+def mean_activity(network: Network, clamps: Clamps, nodes: Iterable[str]) -> dict[str, float]:
+    """The mean of each node over all minimal trap spaces, a free node counting a half."""
+    reduction = Reduction(network, clamps)
+    wanted = {reduction.index[node]: node for node in nodes}
+    # Parts that hold no wanted node multiply every count alike.
+    parts = independent_parts(reduction.regulators(reduction.rules), wanted)
+    reduction.rules = {n: reduction.rules[n] for part in parts if not wanted.keys().isdisjoint(part) for n in part}
+    with _allowance(network, clamps) as allowance:
+        return {wanted[node]: mean for node, mean in _factored(reduction, False, wanted, allowance).means().items()}
+
+
+def nearest_fixed_point(network: Network, clamps: Clamps, values: Mapping[str, int]) -> str | None:
+    """A fixed point that matches as many of `values` as any does; None if there is no fixed point."""
+    from pyinfer.dynamics.attractor_solver import nearest_point
+
+    reduction = Reduction(network, clamps)
+    observed = {reduction.index[node]: int(value) for node, value in values.items()}
+    with _allowance(network, clamps) as allowance:
+        point = nearest_point(reduction, observed, allowance) if reduction.rules else {}
+    return None if point is None else next(iter(reduction.texts([point])))
+
+
+@contextmanager
+def _allowance(network: Network, clamps: Clamps, effort: float = 1.0) -> Iterator[Allowance]:
+    try:
+        yield Allowance(WORK * effort)
+    except OutOfWork:
+        free = [node for node in network.inputs if node not in clamps]
+        advice = f"set some of the free inputs ({listing(free)})" if free else "clamp more nodes"
+        raise LimitError(f"the attractors are too many or too entangled to count exactly; {advice}") from None
+
+
+def _factored(reduction: Reduction, fixed: bool, wanted: Collection[int], allowance: Allowance) -> Factored:
+    return Factored(reduction, fixed, allowance, wanted, lambda rules: _solve(reduction, rules, fixed, allowance))
+
+
+def _solve(reduction: Reduction, rules: Rules, fixed: bool, allowance: Allowance) -> Iterator[Values]:
+    from pyinfer.dynamics.attractor_solver import trap_spaces
+
+    return trap_spaces(reduction, rules, fixed, allowance)
+
+
+def _cycles(reduction: Reduction, rules: Rules, allowance: Allowance) -> tuple["Synchronous", Iterator[list[int]]]:
+    from pyinfer.dynamics.cycles import MAX_TABLE_NODES, Synchronous
+
+    update = Synchronous(reduction, rules)
+    if len(rules) <= MAX_TABLE_NODES:
+        return update, update.tabulated_cycles()
+    from pyinfer.dynamics.attractor_solver import cycles
+
+    return update, cycles(reduction, rules, update, allowance)

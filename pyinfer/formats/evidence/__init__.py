@@ -1,0 +1,1 @@
+"""Tables of evidence: a module per kind, and what they share."""

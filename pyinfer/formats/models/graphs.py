@@ -1,0 +1,182 @@
+"""Signed graphs: SIF, with AND nodes, and edge lists."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pyinfer.formats.models.bnet import statements
+from pyinfer.formats.table import NUMBER, find_table, fold, format_tsv, refuse_date
+from pyinfer.formats.text import excerpt
+from pyinfer.model.function import MAX_REGULATORS
+from pyinfer.model.knowledge import Knowledge, Prior
+from pyinfer.model.network import Edge
+from pyinfer.model.options import Source
+from pyinfer.model.rule import Literal, Term
+from pyinfer.runtime.errors import InputError, LimitError, Location, notice
+
+_SPELLINGS = {
+    (1,): "1 +1 1.0 + -> --> > activates activate activation activator activating positive pos stimulates "
+    "stimulation promotes induces up up-regulates",
+    (-1,): "-1 -1.0 - \N{MINUS SIGN} \N{MINUS SIGN}1 \N{EN DASH} \N{EN DASH}1 -| --| | inhibits inhibit inhibition "
+    "inhibitor inhibiting negative neg represses repression down down-regulates",
+    (1, -1): "? -? +- +/- \N{PLUS-MINUS SIGN} both dual unknown any",
+}
+SIGNS = {word: signs for signs, words in _SPELLINGS.items() for word in words.split()}
+COLUMNS = {
+    "source": ("source", "from", "regulator", "src", "sourcenode", "node1", "tf"),
+    "target": ("target", "to", "regulated", "tgt", "targetnode", "node2"),
+    "sign": ("sign", "interaction", "effect", "type", "relation", "mor", "interactiontype"),
+}
+_AND_NODE = re.compile(r"and\d+", re.IGNORECASE)
+
+
+class Influence(NamedTuple):
+    """One line of a graph file."""
+
+    source: str
+    sign: str
+    target: str
+    where: Location | str
+
+
+def sif_name(name: str) -> str:
+    """A name that no reader of graphs takes for an AND node."""
+    return f"_{name}" if _AND_NODE.fullmatch(name) else name
+
+
+def parse_sign(text: str, where: Location | str) -> tuple[int, ...]:
+    """The ways in which an edge may act."""
+    if signs := SIGNS.get(text.strip().lstrip("'").lower()):
+        return signs
+    raise InputError(f"expected a sign (1, +, -> or -1, -, -| or ? for either), got {excerpt(text)}", where)
+
+
+def is_edge_header(cells: list[str]) -> bool:
+    titles = set(map(fold, cells))
+    if len(cells) == 3 and cells[1].lower() in SIGNS:  # the edge `TF 1 Target`
+        return False
+    return all(titles.intersection(COLUMNS[column]) for column in ("source", "target"))
+
+
+def split_sif(line: str) -> list[str]:
+    """Tabs separate if there are any, so that names may hold spaces."""
+    for separator in "\t,;":
+        if len(cells := [cell.strip().strip('"') for cell in line.split(separator) if cell.strip()]) >= 3:
+            return cells
+    return line.split()
+
+
+def parse_sif(text: str, source: str = "<string>") -> Prior:
+    """Read `source sign target...` lines; a name alone is a node without edges.
+
+    >>> [str(edge) for edge in parse_sif("a 1 b c\\nb -1 c").edges]
+    ['a -> b', 'a -> c', 'b -| c']
+    """
+    influences: list[Influence] = []
+    lone = []
+    lines = list(statements(text, source, comment=r"(?<![^\s,;])#"))  # a name may hold a #
+    tabbed = {cell for _, line in lines if "\t" in line for cell in split_sif(line)} - SIGNS.keys()
+    for position, (where, line) in enumerate(lines):
+        cells = split_sif(line)
+        if tabbed and len(cells) > 1 and line.count("\t") < 2:
+            # One tab makes spaces part of names, yet people add edges with spaces to such files.
+            signed = len(cells) > 2 and cells[1].lower() in SIGNS
+            if "\t" in line:
+                cells = cells if signed else line.split("\t")
+            elif not signed or line in tabbed or tabbed.isdisjoint(cells):
+                cells = [line.strip('"')]
+                if line not in tabbed:
+                    notice(f"{where}: {excerpt(line)} is read as one node; for an edge, put tabs between its parts")
+            else:
+                notice(f"{where}: {excerpt(line)} is read as an edge, although other lines have tabs")
+        match cells:
+            case cells if not position and is_edge_header(cells):
+                continue
+            case [node]:
+                lone.append(node)
+            case [regulator, target, sign] if target.lower() not in SIGNS and sign.lower() in SIGNS:
+                influences.append(Influence(regulator, sign, target, where))
+            case [regulator, sign, *targets] if targets:
+                stray = [cell for cell in targets[1:] if re.fullmatch(f"{NUMBER}|[-+>|?]+", cell)]
+                if stray and not targets[0].isdigit():
+                    message = f"expected only targets after the sign, got {stray[0]!r}; remove it, or add a header row"
+                    raise InputError(message, where)
+                influences += [Influence(regulator, sign, target, where) for target in targets]
+            case _:
+                raise InputError(f"expected 'source sign target', such as 'A -1 B', got {excerpt(line)}", where)
+    return build_graph(influences, source, lone)
+
+
+def read_edge_list(source: Source, name: str) -> Prior | None:
+    """The graph in a table with source, sign and target columns, or None if it has no such header."""
+    if not (table := find_table(source, is_edge_header)):
+        return None
+    columns = table.columns(COLUMNS)
+    if "sign" not in columns:
+        raise InputError("the edge list has no column 'sign'; add one, with +, - or ? for either", table.header.where)
+    table.tell_unused(columns.values())
+    influences = []
+    for where, cells in table.uncommented().rows:
+        influences.append(Influence(*(cells[columns[key]] for key in ("source", "sign", "target")), where))  # type: ignore[call-arg]
+        if {influences[-1].source, influences[-1].target} & {"", "#N/A"}:
+            raise InputError("an edge needs both a source and a target", where)
+    return build_graph(influences, name)
+
+
+def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str] = ()) -> Prior:
+    """The inputs of a node named and1, and2... act on its targets only together."""
+    entering: dict[str, dict[Literal, Location | str]] = {}
+    for regulator, sign, target, where in influences:
+        for name in {regulator, target}.difference(entering):
+            refuse_date(name, where)
+        entering.setdefault(regulator, {})
+        entering.setdefault(target, {}).update({(regulator, way): where for way in parse_sign(sign, where)})
+    entering |= {node: {} for node in lone if node not in entering}
+    if not any(entering.values()):
+        raise InputError("holds no edges; expected lines such as 'A 1 B' and 'B -1 C'", source)
+    and_nodes = {node for node, literals in entering.items() if literals and _AND_NODE.fullmatch(node)}
+    edges: list[Edge] = []
+    gates: dict[str, tuple[Term, ...]] = {}
+    for target, literals in entering.items():
+        terms: list[dict[Literal, Location | str]] = []
+        for (regulator, way), where in literals.items():
+            if regulator in and_nodes and (way < 0 or target in and_nodes):
+                raise InputError(f"{regulator} must activate an ordinary node; put signs on its inputs", where)
+            terms.append(entering[regulator] if regulator in and_nodes else {(regulator, way): where})
+        if target not in and_nodes:
+            used = dict.fromkeys(literal for term in terms for literal in term)
+            if (width := len({name for name, _ in used})) > MAX_REGULATORS:
+                raise LimitError(f"{target} has {width} regulators; the limit is {MAX_REGULATORS}", source)
+            edges += [Edge(name, target, way) for name, way in used]
+            if gated := {literal for term in terms if len(term) > 1 for literal in term}:
+                gates[target] = tuple(dict.fromkeys(frozenset(term) for term in terms if gated.issuperset(term)))
+    if idle := and_nodes - {name for literals in entering.values() for name, _ in literals}:
+        raise InputError(f"{min(idle)} has no target; add a line '{min(idle)} 1 TARGET'", source)
+    nodes = tuple(node for node in entering if node not in and_nodes)
+    return Prior(nodes, tuple(edges), knowledge=Knowledge(gates=gates), source=source)
+
+
+def format_sif(prior: Prior) -> str:
+    lines, gate_count = [], 0
+    gates = prior.knowledge.gates
+    for source, target, sign in prior.edges:
+        holding = [gate for gate in gates.get(target, ()) if (source, sign) in gate]
+        if not holding or frozenset([(source, sign)]) in holding:
+            lines.append(f"{source}\t{sign}\t{target}")
+    for target, terms in gates.items():
+        for gate in terms:
+            if len(gate) > 1:
+                gate_count += 1
+                lines += [f"{name}\t{sign}\tand{gate_count}" for name, sign in sorted(gate)]
+                lines.append(f"and{gate_count}\t1\t{target}")
+    linked = {node for edge in prior.edges for node in edge[:2]}
+    return "".join(f"{line}\n" for line in [*lines, *(node for node in prior.nodes if node not in linked)])
+
+
+def format_edge_list(prior: Prior) -> str:
+    """An input that regulates nothing gets its self-activation, so that the list names it."""
+    edges = list(prior.edges)
+    linked = {node for edge in edges for node in edge[:2]}
+    edges += [Edge(node, node, 1) for node in prior.nodes if node not in linked]
+    rows = [(source, sign, target) for source, target, sign in edges]
+    return format_tsv(("source", "sign", "target"), rows).replace("\t", ",")  # no name holds either

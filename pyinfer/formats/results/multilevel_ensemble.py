@@ -1,0 +1,50 @@
+"""Many multi-level models in one file: the first in full, and for each the formulas and relationships."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from pyinfer.formats.models.bma import format_bma, parse_bma
+from pyinfer.formats.models.target_syntax import parse_target
+from pyinfer.formats.text import read_text
+from pyinfer.model.multilevel import MultilevelNetwork, Relationship
+from pyinfer.runtime.errors import Location
+from pyinfer.runtime.files import check_format, reading, write_text
+
+FORMAT, FILE = 1, "models.jsonl"
+
+
+class _Model(msgspec.Struct):
+    formulas: list[str | None]
+    edges: tuple[Relationship, ...]
+
+
+def write_ensemble(models: Iterable[MultilevelNetwork], network: MultilevelNetwork, folder: Path) -> Path:
+    """Each model must have the network's variables, with its ids."""
+    records = [{"format": FORMAT, "kind": "multilevel", "network": json.loads(format_bma(network))}]
+    for model in models:
+        records.append(
+            {"formulas": [v.target and v.target.text for v in model.variables], "edges": model.relationships}
+        )
+    write_text(folder / FILE, "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+    return folder / FILE
+
+
+def read_ensemble(folder: Path) -> Iterator[MultilevelNetwork]:
+    first, *lines = read_text(path := folder / FILE).rstrip("\n").split("\n")
+    with reading(path):
+        header = json.loads(first)
+        check_format(header["format"], FORMAT, path)
+        network = parse_bma(json.dumps(header["network"]), str(path))
+    ids = {str(i): i for i in network.position}
+    for number, line in enumerate(lines, 2):
+        with reading(Location(str(path), number)):
+            stored = msgspec.json.decode(line, type=_Model)
+            pairs = zip(network.variables, stored.formulas, strict=True)
+            variables = (v._replace(target=parse_target(text, ids.__getitem__) if text else None) for v, text in pairs)
+            links = (Relationship(i, ids[str(a)], ids[str(b)], sign) for i, a, b, sign in stored.edges)
+            model = replace(network, variables=tuple(variables), relationships=tuple(links))
+        yield model

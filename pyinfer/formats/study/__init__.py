@@ -1,0 +1,1 @@
+"""From a network, mechanisms and evidence to a study."""

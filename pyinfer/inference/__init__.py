@@ -1,0 +1,1 @@
+"""The one workflow, its stages and its result folders."""
