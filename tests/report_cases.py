@@ -5,9 +5,10 @@ from functools import cache
 
 import pyinfer
 from pyinfer.formats.models.bnet import format_bnet
-from pyinfer.formats.results import analyses
+from pyinfer.formats.results.analyses import write_analysis
 from pyinfer.formats.results.stored import format_result
-from pyinfer.model.results import Result, RowScore, Score
+from pyinfer.model import analyses
+from pyinfer.model.results import Claim, Result, RowScore, Score
 
 HOSTILE = '</script><script>alert(1)</script>"). =SUM(A1) <img src=x onerror=alert(1)> &amp; {{ 7*7 }}'
 QUICK = {"effort": 0.02, "jobs": 1}
@@ -58,7 +59,7 @@ def handmade(folder, model, rows, **fields):
 
 
 def row(name, node, agreement=1.0):
-    return RowScore(str(name), "", node, "ON", agreement, 1.0, agreement, agreement)
+    return RowScore(str(name), "", node, "ON", agreement, 1.0, agreement, agreement, met=agreement == 1)
 
 
 def add_analyses(folder, name="A"):
@@ -70,13 +71,13 @@ def add_analyses(folder, name="A"):
     effect, blank = [[-0.5, -1.0], [-1.0, 0.25]], [[None, 0.0], [0.0, None]]
     backgrounds = [analyses.Background(name, 1.0, effect, blank, blank)]
     for found in (
-        analyses.EnsembleSummary(20, False, 0.4, [], features, clusters, "MDS", points, [name]),
-        analyses.Screen(name, "lower", 20, 4, [f"{name}=0", "B=1"], backgrounds, [], [name]),
+        analyses.EnsembleSummary(20, False, 0.4, [], features, clusters, "MDS", points, [Claim("sampled", name)]),
+        analyses.Screen(name, "lower", 20, 4, [f"{name}=0", "B=1"], backgrounds, [], [Claim("note", name)]),
         analyses.Suggestions(
             20, 30, [analyses.Suggestion(1, f"{name}=0", name, 1.0, 1.0, {"ON": 0.75, "OFF": 0.25})], []
         ),
     ):
-        analyses.write_analysis(found, folder)
+        write_analysis(found, folder)
 
 
 def edit_result(folder, **fields):

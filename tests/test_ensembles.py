@@ -18,7 +18,8 @@ from pyinfer.analysis.screen import screen
 from pyinfer.analysis.simulate import simulate
 from pyinfer.analysis.suggest import suggest
 from pyinfer.dynamics.synchronous import Simulator
-from pyinfer.formats.results.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
+from pyinfer.formats.results.analyses import read_analysis
+from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
 from pyinfer.model.results import Enumeration

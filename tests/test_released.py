@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import pyinfer
+from pyinfer.formats.results.stored import read_stored
+from pyinfer.formats.results.stores import read_stored_models
+from pyinfer.model.results import ROW_COLUMNS
 
 RUNS = {
     "outcomes": {"models": 6, "effort": 0.2},
@@ -40,7 +43,7 @@ def test_resume_returns_the_stored_result(enter, cli, name):
     for when in ("before", "after"):
         if score := getattr(result, when):
             totals = {key: getattr(score, key) for key in ("score", "max_score", "fits", "violations")}
-            score = {**totals, **score.metrics, "rows": [row._asdict() for row in score.rows]}
+            score = {**totals, **score.metrics, "rows": [dict(zip(ROW_COLUMNS, row)) for row in score.rows]}
         assert as_json(score) == fields[when]
     options = [word for key, value in RUNS[name].items() for word in (f"--{key}", value)]
     printed = json.loads(cli("infer", "study.toml", "--out", "result", "--resume", "--json", *options).stdout)
@@ -57,6 +60,34 @@ def test_the_analyses_open_every_model(enter, cli, name, folder):
         outcome = cli(command, folder)
         assert outcome.exit_code == 0, outcome.stderr
     assert pyinfer.ensemble(folder).models == RUNS[name].get("models", 1)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_migrated_rows_are_those_of_a_new_score_and_claims_are_notes(enter, name):
+    enter(name)
+    record = read_stored(Path("result"))
+    assert [(c.status, c.text) for c in record.claims] == [("note", t) for t in stored("result/result.json")["claims"]]
+    now = pyinfer.score(pyinfer.infer("study.toml", out="result", resume=True, **RUNS[name]).model, "study.toml")
+    assert [(r.kind, r.met, r.values) for r in record.after.rows] == [(r.kind, r.met, r.values) for r in now.rows]
+
+
+def test_cycles_that_agree_only_in_their_means_are_not_met(enter):
+    enter("inhibition")
+    fields = stored("result/result.json")
+    fields["after"]["rows"][0]["note"] += "; the mean states agree, but the cycles differ"
+    Path("result/result.json").write_text(json.dumps(fields))
+    assert [row.met for row in read_stored(Path("result")).after.rows] == [False, True]
+
+
+@pytest.mark.parametrize("name", ["outcomes", "inhibition", "levels"])
+def test_every_store_opens_and_is_counted(enter, name):
+    enter(name)
+    assert len(read_stored_models(Path("result"))) == RUNS[name]["models"]
+    with pytest.raises(pyinfer.InputError, match="but 9 were stored"):
+        read_stored_models(Path("result"), 9)
+    shutil.rmtree("result/models")
+    with pytest.raises(pyinfer.InputError, match="has lost its models"):
+        read_stored_models(Path("result"))
 
 
 def test_an_enumeration_is_still_complete(enter):

@@ -16,8 +16,11 @@ from report_cases import HOSTILE, ROWS, add_analyses, edit_result, example, hand
 
 import pyinfer
 from pyinfer import Network, Rule
-from pyinfer.model.results import Explanation
-from pyinfer.report import charts, words
+from pyinfer.formats.results.analyses import read_analysis
+from pyinfer.formats.results.stored import format_enumeration, format_rows, read_stored
+from pyinfer.model.analyses import EnsembleSummary
+from pyinfer.model.results import Claim, Enumeration, Explanation, RowScore, Score
+from pyinfer.report import charts, evidence, kinds, words
 from pyinfer.report.layout import HEIGHT, lay_out
 from pyinfer.report.notebook import to_html
 from pyinfer.report.page import write_report
@@ -150,6 +153,56 @@ def test_steady_states_are_drawn(base):
     assert "This model fits all the evidence." in text_of(folder)
     cells = [title.text for title in figure(folder, "steady-states").iter(f"{SVG}title")]
     assert cells.count("L, lactose_absent: 0") == 2
+
+
+def test_claims_are_stored_and_shown_by_their_status(tmp_path):
+    claims = (Claim("proved", "it is so", 3), Claim("step", "1. since"), Claim("note", "Sampled: only in words"))
+    folder = handmade(tmp_path, Network({"A": Rule.copy_of("A")}), [row(1, "A", 0.5)], claims=claims)
+    assert json.loads((folder / "result.json").read_text("utf-8"))["claims"] == list(claims)
+    record = read_stored(folder)
+    assert list(map(vars, record.claims)) == list(map(vars, claims))
+    page = write_report(folder).read_text("utf-8")
+    assert "<summary><b>Proved</b> it is so</summary><p>1. since</p>" in page and "<b>Sampled" not in page
+    assert "No exact search was run" in page
+    assert "No exact search" not in text_of(
+        handmade(tmp_path, Network({"A": Rule.copy_of("A")}), [row(1, "A", 0.5)], claims=(Claim("sampled", "some"),))
+    )
+    add_analyses(folder)
+    assert [claim.status for claim in read_analysis(EnsembleSummary, folder).claims] == ["sampled"]
+    about = {name: getattr(record, name) for name in ("version", "kind", "inputs", "settings", "directory")}
+    (folder / "enumeration.json").write_text(format_enumeration(Enumeration(2, True, claims=claims), "", about))
+    assert list(map(vars, read_stored(folder).claims)) == list(map(vars, claims))
+
+
+def test_each_kind_in_a_mix_keeps_its_cells_and_figures(tmp_path):
+    point, cycle = ({"count": 1, "period": period, "mean": [[0.5]]} for period in (1, 2))
+    trial = {"condition": "run", "target": [point], "reached": [cycle], "reached_total": 1}
+    metrics = {"mse": 0.5, "similarity": "transport", "species": ["A"], "cells": [""], "attractors": [trial]}
+    rows = (
+        row("o", "A", 0.5),
+        RowScore("s", "", "", "on", "off", 1.0, 0.0, 0.0, kind="steady_states", values=(("A", 1, 0),)),
+        RowScore("run", "", "", "1 x 1", "1 x 0>1", 1.0, 1.0, 1.0, kind="trajectories"),
+        RowScore("new", "", "B", "rises", "falls", 1.0, 0.0, 0.0, kind="unheard_of"),
+    )
+    score = Score(1.5, 4, False, rows, metrics)
+    text = text_of(handmade(tmp_path, Network({"A": Rule.copy_of("A")}), rows, after=score))
+    for cells in ("o outcomes A ON 0.5", "run trajectories 1 fixed point 1 cycle ◐", "new unheard of B rises falls"):
+        assert cells in text
+    assert "meets 0 of 4 rows" in text and "similarity;" not in text and "1 of 1 observed node" in text
+    assert [drawn.name for drawn in kinds.fit_figures(score)] == ["node-errors", "steady-states", "states-1"]
+    assert [title.text for title in figure(tmp_path, "steady-states").iter(f"{SVG}title")] == ["A, s: 1", "A, s: 0"]
+    alone = Score(0, 1, False, rows[3:])
+    assert not kinds.fit_figures(alone) and not evidence.experiments(alone).caption
+
+
+def test_the_columns_of_the_rows_stay_in_place(result):
+    columns = "id condition node observed predicted weight agreement score limited_by note"
+    assert format_rows(result.after, result.before).split("\n")[0].split() == [
+        *columns.split(),
+        "predicted_before",
+        "score_before",
+    ]
+    assert " ".join(pyinfer.to_pandas(result).columns) == columns
 
 
 def test_analyses_in_the_folder_get_sections_and_figures(cli, folder):

@@ -11,7 +11,7 @@ from pyinfer.analysis import clusters as clustering
 from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait
 from pyinfer.analysis.clusters import Labels, Layout
 from pyinfer.analysis.sources import keep, open_models
-from pyinfer.formats.results.analyses import (
+from pyinfer.model.analyses import (
     MOST_POINTS,
     Cluster,
     DistinguishingSet,

@@ -6,7 +6,7 @@ from pyinfer.analysis.attractors import Attractors
 from pyinfer.formats.models.networks import read_network, read_prior
 from pyinfer.model.function import AND, FALSE, NOT, TRUE
 from pyinfer.model.options import Source
-from pyinfer.model.results import Result, RowScore, Score
+from pyinfer.model.results import ROW_COLUMNS, Result, Score
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, LimitError
 
@@ -72,7 +72,7 @@ def to_pandas(subject: Source | Score | Result | Attractors) -> "pandas.DataFram
     if isinstance(subject, Result) and (subject := subject.after) is None:
         raise InputError("the result has no model, so it has no rows")
     if isinstance(subject, Score):
-        return pandas.DataFrame(subject.rows, columns=RowScore._fields)
+        return pandas.DataFrame([row[: len(ROW_COLUMNS)] for row in subject.rows], columns=ROW_COLUMNS)
     if isinstance(subject, Attractors):  # the states of one cycle share their number
         states = [(i, s) for i, found in enumerate(subject, 1) for s in ([found] if isinstance(found, str) else found)]
         rows = [[None if value == "*" else int(value) for value in state] for _, state in states]

@@ -11,8 +11,8 @@ from pyinfer.analysis.adapters import Adapter, Floats, combined, grouped, overla
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.formats.evidence.designs import read_effects
-from pyinfer.formats.results.analyses import Background, Screen, Separation
 from pyinfer.inference.jobs import split_options
+from pyinfer.model.analyses import Background, Screen, Separation
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError

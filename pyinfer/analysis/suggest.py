@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pyinfer.analysis.adapters import Adapter, Floats, combined, overlay
 from pyinfer.analysis.sources import keep, open_models
-from pyinfer.formats.results.analyses import Suggestion, Suggestions
+from pyinfer.model.analyses import Suggestion, Suggestions
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError

@@ -1,29 +1,20 @@
-"""The ``pyinfer`` program: finds the commands, and turns errors into messages and exit codes."""
+"""The ``pyinfer`` program: gathers the commands, and turns errors into messages and exit codes."""
 
 import atexit
 import gc
 import io
 import logging
 import os
-import pkgutil
 import sys
-from importlib import import_module
 
 import click
 
-from pyinfer.cli import commands
+from pyinfer.cli.commands import attractors, ensembles, inference, models
 from pyinfer.cli.output import Exit
 from pyinfer.runtime.errors import InputError
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        known = cmd_name in self.list_commands(ctx)
-        return import_module(f"{commands.__name__}.{cmd_name}").command if known else None
-
+class Program(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         logger, handler = logging.getLogger("pyinfer"), logging.StreamHandler()
         handler.setFormatter(logging.Formatter("note: %(message)s"))
@@ -40,10 +31,15 @@ class Commands(click.Group):
             logger.removeHandler(handler)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="pyinfer-bn", prog_name="pyinfer")
 def cli() -> None:
     """Infer and repair logical models of biological networks."""
+
+
+cli.add_command(attractors.command)
+for module in (ensembles, inference, models):
+    cli.commands.update(module.commands.commands)
 
 
 def main() -> None:

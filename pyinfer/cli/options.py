@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
+from click import argument, option
 
 from pyinfer.model.options import Family, States, Update
 
@@ -28,8 +29,12 @@ def _pairs(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     return dict(text.split("=", 1) for text in texts) or None
 
 
+def _one_or_all(context: click.Context, parameter: click.Parameter, paths: tuple[Path, ...]) -> Path | list[Path]:
+    return paths[0] if len(paths) == 1 else list(paths)
+
+
 def flag(*names: str, help: str) -> Callable[[F], F]:
-    return click.option(*names, is_flag=True, default=None, help=help)
+    return option(*names, is_flag=True, default=None, help=help)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
@@ -39,42 +44,73 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value != ()}
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+as_json = option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 force = flag("--force", help="Replace earlier output.")
 
 problem = _all(
-    click.argument("source", type=FILE, metavar="STUDY|NETWORK"),
-    click.argument("evidence", type=FILE, nargs=-1),
+    argument("source", type=FILE, metavar="STUDY|NETWORK"),
+    argument("evidence", type=FILE, nargs=-1),
 )
 
 study_options = _all(
-    click.option("--knowledge", type=FILE, metavar="STUDY", help="Take mechanisms and resting values from this study."),
-    click.option("--start", type=FILE, metavar="MODEL", help="The draft, if it is not the network itself."),
-    click.option("--rules", "family", type=click.Choice(get_args(Family)), help="The family of rules."),
+    option("--knowledge", type=FILE, metavar="STUDY", help="Take mechanisms and resting values from this study."),
+    option("--start", type=FILE, metavar="MODEL", help="The draft, if it is not the network itself."),
+    option("--rules", "family", type=click.Choice(get_args(Family)), help="The family of rules."),
     flag("--require-edges", help="Every edge of the graph must have an effect."),
     flag("--allow-constants", help="Rules may become constant, and nodes inputs."),
     flag("--flat", help="Score each row alone, without the rows above it."),
-    click.option(
+    option(
         "--states",
         type=click.Choice(get_args(States)),
         help="Steady states are fixed points (the default), the only fixed points, or the only attractors.",
     ),
-    click.option("--update", type=click.Choice(get_args(Update)), help="What an attractor is under --states only."),
-    click.option("--time-point", type=float, help="The MIDAS time point to fit.  [default: the last]"),
-    click.option("--cell-line", help="The MIDAS cell line to fit."),
-    click.option("--similarity", type=click.Choice(["transport", "greedy"]), help="How attractors are matched."),
-    click.option("--horizon", type=int, help="The most steps from an initial state that the exact engine unrolls."),
-    click.option("--levels", type=int, help="Fit a multi-level model with this many levels to a signed graph."),
+    option("--update", type=click.Choice(get_args(Update)), help="What an attractor is under --states only."),
+    option("--time-point", type=float, help="The MIDAS time point to fit.  [default: the last]"),
+    option("--cell-line", help="The MIDAS cell line to fit."),
+    option("--similarity", type=click.Choice(["transport", "greedy"]), help="How attractors are matched."),
+    option("--horizon", type=int, help="The most steps from an initial state that the exact engine unrolls."),
+    option("--levels", type=int, help="Fit a multi-level model with this many levels to a signed graph."),
+)
+
+workers = _all(
+    option("--jobs", type=int, help="Cores to use.  [default: all]"),
+    option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
 
 run_options = _all(
-    click.option("--seed", type=int, help="The same seed and effort give the same result.  [default: 0]"),
-    click.option("--effort", type=float, help="A multiple of the default amount of work.  [default: 1]"),
-    click.option("--time", type=float, metavar="SECONDS", help="Plan to finish within this time; overrides --effort."),
-    click.option("--jobs", type=int, help="Cores to use.  [default: all]"),
-    click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler."),
-    click.option(
+    option("--seed", type=int, help="The same seed and effort give the same result.  [default: 0]"),
+    option("--effort", type=float, help="A multiple of the default amount of work.  [default: 1]"),
+    option("--time", type=float, metavar="SECONDS", help="Plan to finish within this time; overrides --effort."),
+    workers,
+    option(
         "--param", "parameters", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="A setting of the search."
     ),
-    click.option("--progress/--no-progress", default=None, help="Draw progress bars.  [default: on a terminal]"),
+    option("--progress/--no-progress", default=None, help="Draw progress bars.  [default: on a terminal]"),
 )
+
+# For the commands that work on many models.
+sources = argument("source", type=FILE, nargs=-1, required=True, metavar="DIR|STUDY|MODEL...", callback=_one_or_all)
+study = option("--study", type=FILE, help="The study behind model files, for its resting values or states.")
+models = option("--models", type=int, metavar="N", help="Use at most this many models.  [default: 200]")
+perturb = option(
+    "--perturb",
+    multiple=True,
+    metavar="'A, B KO'",
+    help="What can be perturbed; a bare name goes both ways.  [default: all]",
+)
+measure = option("--measure", multiple=True, metavar="A,B", help="What can be measured.  [default: all]")
+backgrounds = option(
+    "--background",
+    "backgrounds",
+    multiple=True,
+    metavar="'[NAME:] A=1, B KO'",
+    help="A condition to work in; may be repeated.",
+)
+
+
+def table(what: str, out: str = "table_file", force: str = "replace_table") -> Callable[[F], F]:
+    """Under the default names, `Job` writes the file; an API that writes it itself takes "out" and "force"."""
+    return _all(
+        option("--out", out, type=FILE, metavar="FILE", help=f"Write {what} here, as TSV."),
+        flag("--force", force, help="Replace earlier output."),
+    )

@@ -1,10 +1,16 @@
-"""What commands print, and how they end."""
+"""How commands are run, what they print, and how they end."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
 
 import click
+
+from pyinfer.cli.options import given
 
 
 class Exit(IntEnum):
@@ -12,6 +18,54 @@ class Exit(IntEnum):
     NO_MODEL = 3
     TIMED_OUT = 4
     INTERRUPTED = 130
+
+
+class Answer(NamedTuple):
+    """What a command found, in each of its forms. Only those that the user asked for are made."""
+
+    lines: Iterable[str] | None = None  # for people; None if the table is what they read
+    fields: Callable[[], Mapping[str, object]] = dict  # for --json
+    table: Callable[[], str] = str
+    remarks: Iterable[str] = ()  # go to stderr, since they would spoil a table
+    without_out: Iterable[str] = ()  # more lines, if --out was not given
+    exit: Exit | None = None
+
+
+class Job(click.Command):
+    """Calls its function with the options that the user set, and prints the `Answer`.
+
+    It takes care of `options.as_json` and `options.table`, which the function never sees.
+    """
+
+    def invoke(self, ctx: click.Context) -> None:
+        from pyinfer.runtime.files import refuse_overwrite, write_text
+
+        ctx.params = given(ctx.params)
+        as_json = ctx.params.pop("as_json", False)
+        out: Path | None = ctx.params.pop("table_file", None)
+        force = ctx.params.pop("replace_table", False)
+        if out:
+            refuse_overwrite(out, force)  # before the work, so that none is lost
+        answer: Answer = super().invoke(ctx)
+        if out:
+            write_text(out, answer.table())
+        if as_json:
+            print_json(answer.fields())
+        else:
+            if answer.lines is None and not out:
+                click.echo(answer.table(), nl=False)
+            for line in chain(answer.lines or (), () if out else answer.without_out):
+                click.echo(line)
+            for remark in answer.remarks:
+                click.echo(remark, err=True)
+        if out:
+            click.echo(f"Written to {out}", err=True)
+        if answer.exit:
+            sys.exit(answer.exit)
+
+
+class Jobs(click.Group):
+    command_class = Job
 
 
 def print_json(fields: Mapping[str, object]) -> None:

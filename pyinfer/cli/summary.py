@@ -1,14 +1,21 @@
 """Results as text for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
 
-import click
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
-from pyinfer.cli.output import print_json
-from pyinfer.model.results import Conflict, Enumeration, Result, Score
 from pyinfer.runtime.errors import listing
 
-SHOWN_RULES, SHOWN_CONFLICTS = 12, 3
+if TYPE_CHECKING:
+    from pyinfer.analysis.rules import RuleStructure
+    from pyinfer.model.analyses import Effect, EnsembleSummary, Screen
+    from pyinfer.model.results import Enumeration, Explanation, Result, Score
+
+SHOWN_RULES, SHOWN_CONFLICTS, SHOWN_NAMES = 12, 3, 10
+ROLES = {1: "activators", -1: "inhibitors", 0: "both ways"}
 VERDICTS = {
     "satisfiable": "a model that fits all the evidence exists",
     "unsatisfiable": "proved that no model fits all the evidence",
@@ -23,39 +30,40 @@ def number(value: float) -> str:
 
 
 def score_lines(score: Score) -> Iterator[str]:
-    met = sum(row.agreement == 1 for row in score.rows)
-    yield f"Score: {number(score.score)} of {number(score.max_score)} ({met} of {len(score.rows)} rows met in full)"
+    met = f"{score.rows_met} of {len(score.rows)} rows met in full"
+    yield f"Score: {number(score.score)} of {number(score.max_score)} ({met})"
     if metrics := [f"{name} {value:.4g}" for name, value in score.metrics.items() if isinstance(value, float)]:
         yield "  " + ", ".join(metrics)
     yield from (f"Violation: {text}" for text in score.violations)
 
 
-def conflict_lines(conflicts: Sequence[Conflict], most: int | None = None) -> Iterator[str]:
-    for conflict in conflicts[:most]:
-        yield f"  - {conflict.text}"
-    if most and len(conflicts) > most:
-        yield f"  and {len(conflicts) - most} more; `pyinfer explain` lists them"
+def _verdict_lines(found: Result | Explanation, most: int | None = None) -> Iterator[str]:
+    yield f"Exact search: {VERDICTS[found.exact]}"
+    yield from (f"  - {conflict.text}" for conflict in found.conflicts[:most])
+    if most and len(found.conflicts) > most:
+        yield f"  and {len(found.conflicts) - most} more; `pyinfer explain` lists them"
 
 
-def print_enumeration(found: Enumeration, as_json: bool, listed: bool) -> None:
+def explanation_lines(found: Explanation) -> Iterator[str]:
+    yield from _verdict_lines(found)
+    if found.drop:
+        yield f"Rows to drop: {', '.join(found.drop)}"
+    if found.ceiling < found.max_score:
+        yield f"Ceiling: no model can score over {number(found.ceiling)} of {number(found.max_score)}"
+    yield from found.claims
+
+
+def enumeration_lines(found: Enumeration, listed: bool) -> Iterator[str]:
     """Listed models are printed as .bnet, with all else in comments."""
-    if as_json:
-        models = {"models": [model.formulas() for model in found.models]} if listed else {}
-        print_json(
-            {**found.details, "count": found.count, "complete": found.complete, "claims": found.claims, **models}
-        )
-        return
     for position, model in enumerate(found.models if listed else (), start=1):
         rules = (f"{node}, {formula}" for node, formula in model.formulas().items())
-        click.echo("\n".join([f"# model {position}", "targets, factors", *rules, ""]))
+        yield "\n".join([f"# model {position}", "targets, factors", *rules, ""])
     total = f"Fitting models: {found.count:,}" + ("" if found.complete else " (there may be more)")
-    for line in (total, *found.claims):
-        click.echo(f"# {line}" if listed else line)
+    yield from (f"# {line}" if listed else line for line in (total, *found.claims))
 
 
 def result_lines(result: Result) -> Iterator[str]:
-    yield f"Exact search: {VERDICTS[result.exact]}"
-    yield from conflict_lines(result.conflicts, SHOWN_CONFLICTS)
+    yield from _verdict_lines(result, SHOWN_CONFLICTS)
     if result.after:
         quality = "fits all the evidence" if result.fits else "the best partial fit found"
         effort = f"{result.evaluations:,} candidates, {result.seconds:.1f} s, seed {result.seed}"
@@ -82,3 +90,66 @@ def result_lines(result: Result) -> Iterator[str]:
             yield f"{title}: {len(items)}" + (f" ({listing(items)})" if items else "")
     if result.interrupted:
         yield "Interrupted: this is the best so far; --resume continues the run"
+
+
+def rule_lines(rules: Mapping[str, RuleStructure]) -> Iterator[str]:
+    regulated = {node: rule for node, rule in rules.items() if rule.signs and rule.signs != {node: 1}}
+    for node, rule in rules.items():
+        yield f"{node} = {rule.formula}"
+        if node in regulated:
+            roles = {role: [name for name in rule.signs if rule.signs[name] == sign] for sign, role in ROLES.items()}
+            yield "  " + "; ".join(f"{role}: {', '.join(names)}" for role, names in roles.items() if names)
+        yield "  input" if rule.signs == {node: 1} else f"  {rule.description}"
+    nested = sum(rule.nested for rule in regulated.values())
+    yield f"Nested canalising: {nested} of {len(regulated)} rules, inputs and constants aside"
+
+
+def ensemble_lines(found: EnsembleSummary) -> Iterator[str]:
+    yield f"Models: {found.models:,}, at a mean Jaccard distance of {found.mean_jaccard_distance:.3f}"
+    shared = [f for f in found.features if f.frequency == 1]
+    sections = {
+        "Proved forced": found.proved("forced"),
+        "Proved impossible": found.proved("impossible"),
+        "In all these models, but proved not forced": [f.name for f in shared if f.proof == "not forced"],
+        "In all these models, without proof": [f.name for f in shared if not f.proof],
+        "Most frequent of the rest": [
+            f"{f.name} ({min(f.frequency, 0.99):.0%})" for f in found.features if 0 < f.frequency < 1
+        ],
+    }
+    yield from (f"{title}: {listing(names, SHOWN_NAMES)}" for title, names in sections.items() if names)
+    for cluster in found.clusters if len(found.clusters) > 1 else ():
+        yield f"Cluster {cluster.id}: {cluster.size:,} models, such as number {cluster.example}"
+        if own := [name for name in cluster.common if name not in found.common]:
+            yield f"  common: {listing(own)}"
+        for best in cluster.distinguishing[:1]:
+            yield f"  distinguished by: {', '.join(best.features)} (a knock-out costs {best.score_loss:.3g})"
+    if len(found.clusters) == 1:
+        yield "The models form one cluster."
+    yield from found.claims
+
+
+def screen_lines(found: Screen) -> Iterator[str]:
+    yield f"Conditions: {found.conditions:,}. Models: {found.models:,}. Goal: {found.goal} {found.readout}"
+    sign, rows = -1 if found.goal == "lower" else 1, list(found.rows())
+    for background in found.backgrounds:
+        yield f"Background {background.name}: the readout is {background.baseline:.3g}"
+        own = [row for row in rows if row.background == background.name]
+        singles = [(sign * row.effect, row) for row in own if not row.second]
+        yield from _hit_lines("single hits", singles, found.models)
+        if pairs := [(sign * (row.additivity or 0), row) for row in own if row.second]:
+            yield from _hit_lines("pairs that beat their better half", pairs, found.models)
+    for s in found.separation:
+        figures = (("ROC area", s.roc_area), ("Mann-Whitney p", s.p_value), ("Spearman", s.spearman))
+        told = ", ".join(f"{name} {'undefined' if value is None else f'{value:.3g}'}" for name, value in figures)
+        yield f"Measured, {s.background}: {s.hits:,} of {s.rows:,} rows are predicted hits; {told}"
+    yield from found.claims
+
+
+def _hit_lines(title: str, gains: Sequence[tuple[float, Effect]], models: int) -> Iterator[str]:
+    """Each row comes with how far it moves the readout towards the goal."""
+    hits = [hit for hit in gains if hit[0] > 0]
+    yield f"  {len(hits):,} {title}"
+    for _, row in heapq.nlargest(SHOWN_NAMES, hits, itemgetter(0)):
+        line = f"    {', '.join(filter(None, (row.first, row.second))):40} effect {row.effect:+.3f}"
+        line += f" (sd {row.spread:.3f})" if models > 1 else ""
+        yield line + (f", additivity {row.additivity:+.3f}" if row.second else "")

@@ -160,10 +160,8 @@ class ResultFolder:
             self._drop_checkpoint()
 
     def write_enumeration(self, found: Enumeration) -> None:
-        fields = {"count": found.count, "complete": found.complete, "claims": found.claims, "details": found.details}
-        fields["study"] = digest(self.study)
-        text = json.dumps({"format": results.RESULT_FORMAT, **fields, **self.provenance}, ensure_ascii=False)
-        self._replace({results.ENUMERATION: text + "\n"}, found.models)
+        text = results.format_enumeration(found, digest(self.study), self.provenance)
+        self._replace({results.ENUMERATION: text}, found.models)
 
     def _replace(self, texts: dict[str, str], models: Any) -> None:
         """Write the new files, and remove those of an earlier result that would pass for part of this one."""

@@ -1,9 +1,10 @@
-"""Lets notebooks show an object, without this layer depending on the report."""
+"""Lets notebooks show an object. The package root supplies the renderer, so this layer needs no report."""
 
-from importlib import import_module
+from collections.abc import Callable
+
+renderer: Callable[[object], str | None] | None = None
 
 
 class Displayed:
     def _repr_html_(self) -> str | None:
-        html: str | None = import_module("pyinfer.report.notebook").to_html(self)
-        return html
+        return renderer(self) if renderer else None

@@ -62,6 +62,10 @@ class RowScore(NamedTuple):
     note: str = ""
     kind: str = "outcomes"  # of its evidence
     met: bool = False  # in full; two cycles with one mean agree, and yet differ
+    values: tuple[tuple[str, float, float | None], ...] = ()  # of a state: each node, observed and predicted
+
+
+ROW_COLUMNS = RowScore._fields[: RowScore._fields.index("kind")]  # those that tables show
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,15 @@ class Score(Displayed):
     rows: tuple[RowScore, ...] = field(repr=False)
     metrics: Mapping[str, Any] = field(default_factory=dict)  # such as mse, accuracy, qwk; as JSON values
     violations: tuple[str, ...] = ()  # signs and mechanisms that the model breaks
+
+    @property
+    def rows_met(self) -> int:
+        return sum(row.met for row in self.rows)
+
+    @property
+    def kinds(self) -> list[str]:
+        """Of its evidence, in the order of the rows."""
+        return list(dict.fromkeys(row.kind for row in self.rows))
 
 
 class Conflict(NamedTuple):

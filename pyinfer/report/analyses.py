@@ -1,12 +1,13 @@
 """Sections for what `ensemble`, `screen` and `suggest` found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pyinfer.formats.results.analyses import EnsembleSummary, Screen, Suggestions, read_analysis
+from pyinfer.formats.results.analyses import read_analysis
+from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
 from pyinfer.report import charts
 from pyinfer.report.charts import Panel
-from pyinfer.report.render import Figure, Row, Section, Table, counted, number
+from pyinfer.report.render import Cells, Figure, Section, Sheet, SheetRow, counted, number
 from pyinfer.runtime.errors import listing
 
 MOST_ROWS, MOST_BARS = 2000, 15
@@ -22,10 +23,10 @@ def sections_in(folder: Path) -> Iterator[Section]:
         yield suggestions(suggested)
 
 
-def _table(name: str, title: str, caption: str, columns: tuple[str, ...], rows: list[Row]) -> Table:
+def _table(name: str, title: str, caption: str, columns: tuple[str, ...], rows: Sequence[Cells]) -> Sheet:
     if len(rows) > MOST_ROWS:
         caption += f" Shown: the first {MOST_ROWS:,} of {len(rows):,}; the .tsv file has all."
-    return Table(name, title, caption.strip(), columns, rows[:MOST_ROWS])
+    return Sheet(name, title, caption.strip(), columns, list(map(SheetRow, rows[:MOST_ROWS])))
 
 
 def ensemble(found: EnsembleSummary) -> Section:
@@ -45,19 +46,9 @@ def ensemble(found: EnsembleSummary) -> Section:
         caption += f", the commonest {MOST_BARS}." if len(varying) > MOST_BARS else ", all are shown."
         svg = charts.bars({f.name: f.frequency for f in varying[:MOST_BARS]}, "share of models")
         figures.append(Figure("frequencies", f"Frequency of {varying[0].kind}s", caption, svg))
-    features = [Row((f.name, f.kind, f.target, f.frequency, f.proof or "sampled")) for f in found.features]
-    clusters = [
-        Row(
-            (
-                c.id,
-                c.size,
-                c.example,
-                "; ".join(" and ".join(s.features) for s in c.distinguishing[:5]),
-                listing(c.common, 12),
-            )
-        )
-        for c in found.clusters
-    ]
+    features = [(f.name, f.kind, f.target, f.frequency, f.proof or "sampled") for f in found.features]
+    apart = ["; ".join(" and ".join(s.features) for s in c.distinguishing[:5]) for c in found.clusters]
+    clusters = [(c.id, c.size, c.example, sets, listing(c.common, 12)) for c, sets in zip(found.clusters, apart)]
     tables = [
         _table("features", "Edges and terms", "", ("Feature", "Kind", "Target", "Share of models", "Proof"), features),
         _table("clusters", "Clusters", "", ("Cluster", "Models", "Typical model", "Set apart by", "In most"), clusters),
@@ -69,13 +60,12 @@ def screen(found: Screen) -> Section:
     notes = [f"The effect on {found.readout} in {counted(found.models, 'model')}; the goal is to {found.goal} it."]
     if len(found.backgrounds) > MOST_BACKGROUNDS:
         notes.append(f"The heat maps show the first {MOST_BACKGROUNDS} of {len(found.backgrounds):,} backgrounds.")
-    rows = sorted(
-        (row for row in found.rows() if row[1]), key=lambda row: row[4] * (1 if found.goal == "lower" else -1)
-    )
+    sign = 1 if found.goal == "lower" else -1
+    rows = sorted((row for row in found.rows() if row.first), key=lambda row: sign * row.effect)
     columns = ("Background", "Perturbation", "With", "Readout", "Effect", "Spread", "Beyond the better half")
-    tables = [_table("effects", "Effects", "Nearest to the goal first.", columns, list(map(Row, rows)))]
+    tables = [_table("effects", "Effects", "Nearest to the goal first.", columns, rows)]
     if found.separation:
-        agreement = [Row((s.background, s.rows, s.hits, s.roc_area, s.p_value, s.spearman)) for s in found.separation]
+        agreement = [(s.background, s.rows, s.hits, s.roc_area, s.p_value, s.spearman) for s in found.separation]
         header = ("Background", "Rows", "Predicted hits", "ROC area", "p (Mann-Whitney)", "Spearman")
         tables.append(_table("separation", "Against measured effects", "", header, agreement))
     return Section("screen", "Screen", [*notes, *found.claims], list(_heat_maps(found)), tables)
@@ -104,12 +94,7 @@ def _heat_maps(found: Screen) -> Iterator[Figure]:
 
 def suggestions(found: Suggestions) -> Section:
     note = "These experiments best tell the models apart. Each is ranked by what it adds to those above it."
-    rows = [
-        Row(
-            (s.rank, s.condition, s.node, ", ".join(f"{k} {v:.0%}" for k, v in s.votes.items()), s.disagreement, s.gain)
-        )
-        for s in found.experiments
-    ]
+    rows = [(s.rank, s.condition, s.node, s.poll, s.disagreement, s.gain) for s in found.experiments]
     columns = ("Rank", "Perturbation", "Measure", "The models predict", "Disagreement (bits)", "Gain (share)")
     tables = [_table("suggested", "", "", columns, rows)] if rows else []
-    return Section("suggestions", "Suggested experiments", [note] * bool(rows) + found.claims, tables=tables)
+    return Section("suggestions", "Suggested experiments", [*[note] * bool(rows), *found.claims], tables=tables)

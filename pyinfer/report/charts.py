@@ -7,24 +7,11 @@ from xml.etree import ElementTree
 import leather
 from markupsafe import Markup
 
-from pyinfer.report.render import (
-    BLUE,
-    FONT,
-    GREEN,
-    GREY,
-    INK,
-    LETTER_WIDTH,
-    ORANGE,
-    PURPLE,
-    SKY,
-    VERMILLION,
-    legal,
-    number,
-    render,
-    shortened,
-)
+from pyinfer.report.render import BLUE, FONT, GREY, INK, LETTER_WIDTH, VERMILLION, legal, number, render, shortened
 
 WIDTH, HEIGHT = 500, 330
+LARGEST = 1e15  # value that an axis can show
+ORANGE, GREEN, PURPLE, SKY = "#e69f00", "#009e73", "#cc79a7", "#56b4e9"  # more of Okabe and Ito's
 COLOURS = (BLUE, ORANGE, GREEN, VERMILLION, PURPLE, SKY, INK, GREY)
 XY = tuple[float, float]
 

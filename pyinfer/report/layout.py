@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 from pygraphviz import AGraph
 
-Point = complex  # x + yj, in pixels
+Position = complex  # x + yj, in pixels
 HEIGHT, MARGIN, HEAD = 26, 30, 7  # of a node, around the picture, and of an arrowhead
 LAYERED_NODES, LAYERED_EDGES = 110, 300  # past these, layers take seconds and make a thin strip
 INCH, ASPECT = 72, 1.4
 
 
-class Layout(NamedTuple):
-    size: Point
-    centres: list[Point]
-    curves: list[list[Point]]  # per edge: a line of 2 points or a cubic spline, which stops where the head begins
+class Placement(NamedTuple):
+    size: Position
+    centres: list[Position]
+    curves: list[list[Position]]  # per edge: a line of 2 points or a cubic spline, which stops where the head begins
 
 
-def lay_out(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> Layout:
+def lay_out(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> Placement:
     layered = len(widths) <= LAYERED_NODES and len(edges) <= LAYERED_EDGES
     centres, curves = _in_layers(widths, edges) if layered else _on_grid(widths, edges)
     corners = [c + side * complex(w, HEIGHT) / 2 for c, w in zip(centres, widths) for side in (1, -1)]
     xs, ys = zip(*((point.real, point.imag) for points in (corners, *curves) for point in points))
     shift = complex(MARGIN - min(xs), MARGIN - min(ys))
     size = complex(max(xs) + MARGIN, max(ys) + MARGIN) + shift
-    return Layout(size, [c + shift for c in centres], [[point + shift for point in curve] for curve in curves])
+    return Placement(size, [c + shift for c in centres], [[point + shift for point in curve] for curve in curves])
 
 
 def _graphviz(program: str, settings: str, widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> AGraph:
@@ -41,16 +41,18 @@ def _graphviz(program: str, settings: str, widths: Sequence[float], edges: Seque
     return graph
 
 
-def _point(text: str) -> Point:
+def _point(text: str) -> Position:
     x, y = text.split(",")
     return complex(float(x), -float(y))
 
 
-def _centres(graph: AGraph, count: int) -> list[Point]:
+def _centres(graph: AGraph, count: int) -> list[Position]:
     return [_point(graph.get_node(node).attr["pos"]) for node in range(count)]
 
 
-def _in_layers(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> tuple[list[Point], list[list[Point]]]:
+def _in_layers(
+    widths: Sequence[float], edges: Sequence[tuple[int, int]]
+) -> tuple[list[Position], list[list[Position]]]:
     graph = _graphviz("dot", "nodesep=0.14 ranksep=0.3 nslimit=4 mclimit=0.5", widths, edges)
     centres = _centres(graph, len(widths))
     splines = {int(edge.attr["id"]): (edge.attr["pos"] or "").split() for edge in graph.edges_iter()}
@@ -60,7 +62,7 @@ def _in_layers(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> tup
     ]
 
 
-def _on_grid(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> tuple[list[Point], list[list[Point]]]:
+def _on_grid(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> tuple[list[Position], list[list[Position]]]:
     """Forces bring neighbours together; dealing the nodes into columns then leaves no label on another."""
     count, pitch = len(widths), 2 * HEIGHT
     links = sorted({(min(edge), max(edge)) for edge in edges if edge[0] != edge[1]})
@@ -83,7 +85,7 @@ def _on_grid(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> tuple
     return centres, curves
 
 
-def _direct(centres: Sequence[Point], widths: Sequence[float], tail: int, head: int, repeat: int) -> list[Point]:
+def _direct(centres: Sequence[Position], widths: Sequence[float], tail: int, head: int, repeat: int) -> list[Position]:
     """A slight bow, so that opposite edges, repeated ones and those along a column stay apart."""
     start, end = centres[tail], centres[head]
     if tail == head:
@@ -91,7 +93,7 @@ def _direct(centres: Sequence[Point], widths: Sequence[float], tail: int, head: 
         return [side - 6j, side + reach - 14j, side + reach + 6j, side + HEAD + 6j]
     middle = (start + end) / 2 + (end - start) * 1j * (0.12 + 0.12 * repeat)
 
-    def border(node: int, gap: float) -> Point:
+    def border(node: int, gap: float) -> Position:
         way = (middle - centres[node]) / abs(middle - centres[node])
         return centres[node] + way * (gap + 0.5 / max(abs(way.real) / widths[node], abs(way.imag) / HEIGHT))
 

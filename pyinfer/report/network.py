@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from pyinfer.model.network import Edge
+from pyinfer.model.network import Edge, Network
 from pyinfer.model.results import Model, Result
-from pyinfer.report.layout import HEAD, HEIGHT, Point, lay_out
+from pyinfer.report.layout import HEAD, HEIGHT, Position, lay_out
 from pyinfer.report.render import BLUE, GREY, INK, LETTER_WIDTH, VERMILLION, Figure, render, shortened
 
 MOST_NODES, MOST_EDGES = 1000, 5000  # layout takes time in the square of the nodes
 FONT_SIZE = 13
 
 
-class Style(NamedTuple):
+class EdgeStyle(NamedTuple):
     label: str
     colour: str
     width: float
@@ -25,10 +25,10 @@ class Style(NamedTuple):
 
 # In the order of drawing. Width and dashes repeat what the colour says.
 STYLES = {
-    "kept": Style("edge", GREY, 1),
-    "changed": Style("kept, in a changed rule", INK, 1.3),
-    "removed": Style("removed", VERMILLION, 2, "6 4"),
-    "added": Style("added", BLUE, 3),
+    "kept": EdgeStyle("edge", GREY, 1),
+    "changed": EdgeStyle("kept, in a changed rule", INK, 1.3),
+    "removed": EdgeStyle("removed", VERMILLION, 2, "6 4"),
+    "added": EdgeStyle("added", BLUE, 3),
 }
 
 
@@ -46,11 +46,11 @@ class Drawing(NamedTuple):
 
 def draw(model: Model, result: Result | None = None) -> Drawing:
     """In a tissue a species is drawn once, whatever the number of cells."""
-    metrics = result.after.metrics if result and result.after else {}
-    species = _species(metrics)
+    score = result.after if result else None
+    species = _species(score.metrics) if score and "trajectories" in score.kinds else {}
     rewritten = result.changes.rules if result and result.changes else {}
     edges = _statuses(model, result, species)
-    missed = Counter(row.node for row in result.after.rows if row.agreement < 1) if result and result.after else {}
+    missed = Counter(species.get(row.node, row.node) for row in score.rows if not row.met) if score else {}
     rules: dict[str, list[tuple[str, str | None, str]]] = {}
     for node, formula in model.formulas().items():
         rules.setdefault(species.get(node, node), []).append((node, rewritten.get(node, [None])[0], formula))
@@ -67,7 +67,7 @@ def draw(model: Model, result: Result | None = None) -> Drawing:
 
 
 def _species(metrics: Mapping[str, Any]) -> dict[str, str]:
-    cells = metrics.get("cells", ())
+    cells = metrics["cells"]
     return {f"{name}_{cell}": name for name in metrics["species"] for cell in cells} if len(cells) > 1 else {}
 
 
@@ -75,7 +75,7 @@ def _statuses(model: Model, result: Result | None, species: Mapping[str, str]) -
     def merged(edges: Iterable[Edge]) -> list[Edge]:
         return [Edge(species.get(source, source), species.get(target, target), sign) for source, target, sign in edges]
 
-    present, inputs = model.edges(), set(getattr(model, "inputs", ()) if isinstance(model, Mapping) else ())
+    present, inputs = model.edges(), set(model.inputs if isinstance(model, Network) else ())
     now = merged(present)
     if result and result.changes:
         added = set(result.changes.edges_added)
@@ -141,7 +141,7 @@ def _picture(nodes: Sequence[Node], edges: Mapping[Edge, str]) -> Markup:
     )
 
 
-def _head(curve: Sequence[Point], sign: int) -> str:
+def _head(curve: Sequence[Position], sign: int) -> str:
     """An arrow for activation, a bar for inhibition."""
     end = curve[-1]
     way = next((end - point for point in reversed(curve) if point != end), 1j)
@@ -152,5 +152,5 @@ def _head(curve: Sequence[Point], sign: int) -> str:
     return f"M{_xy(end)} {_xy(end + 0.4 * way)}M{' '.join(map(_xy, corners))}Z"
 
 
-def _xy(point: Point) -> str:
+def _xy(point: Position) -> str:
     return f"{point.real:.1f},{point.imag:.1f}"

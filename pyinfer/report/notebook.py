@@ -1,12 +1,12 @@
 """What `_repr_html_` shows: tables and pictures without scripts, which notebooks may strip."""
 
-from pyinfer.formats.results.analyses import EnsembleSummary, Screen, Suggestions
+from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
 from pyinfer.model.results import Conflict, Explanation, Result, Score
-from pyinfer.report import analyses, evidence, words
+from pyinfer.report import analyses, evidence, kinds, words
 from pyinfer.report.network import draw
-from pyinfer.report.render import Row, Section, Table, counted, number, render
+from pyinfer.report.render import Section, Sheet, SheetRow, counted, number, render
 
 MOST_ROWS, MOST_NODES = 20, 150
 
@@ -34,7 +34,7 @@ def to_html(shown: object) -> str | None:
 
 
 def _model(model: Network | MultilevelNetwork) -> Section:
-    rules = Table("rules", "", "", ("Node", "Rule"), [Row(pair) for pair in model.formulas().items()])
+    rules = Sheet("rules", "", "", ("Node", "Rule"), [SheetRow(pair) for pair in model.formulas().items()])
     figures = [draw(model).figure._replace(title="")] if 0 < len(model.nodes) <= MOST_NODES else []
     return Section("model", f"A model of {counted(len(model.nodes), 'node')}", (), figures, [rules])
 
@@ -51,7 +51,7 @@ def _result(result: Result) -> Section:
         figures.append(draw(result.model, result).figure._replace(caption=caption))
     tables = [evidence.changed_rules(result), _conflicts(result.conflicts)]
     if result.after:
-        figures += evidence.fit_figures(result.after)
+        figures += kinds.fit_figures(result.after)
         tables.append(_missed(result.after, result.before))
     return Section("result", verdict.headline, notes, figures, [table for table in tables if table and table.rows])
 
@@ -59,17 +59,17 @@ def _result(result: Result) -> Section:
 def _score(score: Score) -> Section:
     title = f"Score: {number(score.score)} of {number(score.max_score)} ({words.score_note(score)})"
     notes = [*filter(None, [words.metrics_note(score)]), *(f"Violation: {text}" for text in score.violations)]
-    return Section("score", title, notes, list(evidence.fit_figures(score)), [] if score.fits else [_missed(score)])
+    return Section("score", title, notes, kinds.fit_figures(score), [] if score.fits else [_missed(score)])
 
 
-def _missed(after: Score, before: Score | None = None) -> Table:
+def _missed(after: Score, before: Score | None = None) -> Sheet:
     table = evidence.experiments(after, before)
     return table._replace(title="Rows not met", rows=[row for row in table.rows if "missed" in row.tags])
 
 
-def _conflicts(conflicts: tuple[Conflict, ...]) -> Table:
-    return Table(
-        "conflicts", "Contradictions", "", ("Rows", "Why"), [Row((", ".join(c.rows), c.text)) for c in conflicts]
+def _conflicts(conflicts: tuple[Conflict, ...]) -> Sheet:
+    return Sheet(
+        "conflicts", "Contradictions", "", ("Rows", "Why"), [SheetRow((", ".join(c.rows), c.text)) for c in conflicts]
     )
 
 

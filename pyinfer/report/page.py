@@ -12,7 +12,7 @@ from markupsafe import Markup
 from pyinfer.formats.results import stored as results
 from pyinfer.formats.text import read_text
 from pyinfer.model.results import Model, Result
-from pyinfer.report import analyses, evidence, words
+from pyinfer.report import analyses, evidence, kinds, words
 from pyinfer.report.network import STYLES, draw
 from pyinfer.report.render import Figure, Section, counted, render
 from pyinfer.runtime.errors import notice
@@ -73,9 +73,8 @@ def _models(folder: Path, stored: results.StoredResult) -> list[Model]:
 
 def _about_run(stored: results.Stored) -> dict[str, Any]:
     settings, result = stored.settings, stored if isinstance(stored, results.StoredResult) else None
-    source = str(settings.get("network" if "knowledge" in settings or "study" not in settings else "study"))
-    from_file = source in stored.inputs
-    named = "/".join(PurePath(source).parts[-2:]) if from_file else "A study"
+    from_file = stored.source in stored.inputs
+    named = "/".join(PurePath(stored.source).parts[-2:]) if from_file else "A study"
     facts = {"Version": f"pyinfer {stored.version}", "Seed": settings["seed"]}
     if result:
         facts["Found by"] = f"{result.method}, {counted(result.evaluations, 'candidate')} in {result.seconds:.1f}\xa0s"
@@ -84,7 +83,9 @@ def _about_run(stored: results.Stored) -> dict[str, Any]:
         "title": stored.title or named,
         "facts": facts,
         "inputs": stored.inputs,
-        "command": words.command_for(settings, "infer" if result else "enumerate") if from_file else None,
+        "command": words.command_for("infer" if result else "enumerate", stored.source, settings)
+        if from_file
+        else None,
         "directory": stored.directory,
         "timed": "time" in settings,
     }
@@ -96,7 +97,7 @@ def _about_result(result: Result) -> dict[str, Any]:
         table = evidence.experiments(score, result.before if result.after else None, result.conflicts)
         notes = [] if result.after else ["With no model to show, these are the predictions of the draft."]
         sections.append(Section("evidence", "Experiments", notes, tables=[table]))
-    if result.after and (figures := [*evidence.fit_figures(result.after), *filter(None, [evidence.progress(result)])]):
+    if result.after and (figures := [*kinds.fit_figures(result.after), *filter(None, [evidence.progress(result)])]):
         sections.append(Section("fit", "Fit and search", [*filter(None, [words.metrics_note(result.after)])], figures))
     return {
         "verdict": words.verdict_on(result),
@@ -113,5 +114,5 @@ def _about_enumeration(stored: results.StoredEnumeration) -> dict[str, Any]:
     count = stored.count
     bound = "Exactly" if stored.complete else "At least"
     headline = f"{bound} {counted(count, 'model')} fit{'s' * (count == 1)} all the evidence."
-    verdict = words.Verdict(headline, "fit" if count else "none", [], words.claims_from(stored.claims))
+    verdict = words.Overview(headline, "fit" if count else "none", [], words.statements(stored.claims))
     return {"verdict": verdict, "network": None, "rules": None, "conflicts": (), "sections": []}

@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 # Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.
-BLUE, VERMILLION, ORANGE, GREEN, PURPLE, SKY = "#0072b2", "#d55e00", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"
+BLUE, VERMILLION = "#0072b2", "#d55e00"
 INK, GREY = "#1c2127", "#8b939d"
 FONT, LETTER_WIDTH = "Arial, Helvetica, sans-serif", 0.62  # a generous mean, as a share of the font's size
+Cells = Sequence[str | float | None]
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -22,18 +23,18 @@ class Figure(NamedTuple):
     svg: Markup  # complete in itself: it needs no style sheet
 
 
-class Row(NamedTuple):
-    cells: Sequence[str | float | None]
+class SheetRow(NamedTuple):
+    cells: Cells
     tags: Sequence[str] = ()  # the views of the table that show it
     node: str = ""
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     name: str
     title: str
     caption: str
     columns: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[SheetRow]
     views: Sequence[tuple[str, str]] = ()  # tag and label
 
 
@@ -42,7 +43,7 @@ class Section(NamedTuple):
     title: str
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[Sheet] = ()
 
 
 def number(value: float) -> str:

@@ -6,7 +6,8 @@ from itertools import starmap
 from typing import Any, NamedTuple
 
 from pyinfer.model.options import StudyOptions
-from pyinfer.model.results import Result, Score
+from pyinfer.model.results import Claim, Result, Score
+from pyinfer.report.kinds import presentation
 from pyinfer.report.render import counted, number
 from pyinfer.runtime.errors import listing
 
@@ -28,30 +29,30 @@ class Tile(NamedTuple):
     note: str
 
 
-class Claim(NamedTuple):
+class Statement(NamedTuple):
     label: str  # such as "Proved"; may be empty
     text: str
     steps: tuple[str, ...] = ()  # details, which the page folds away
 
 
-class Verdict(NamedTuple):
+class Overview(NamedTuple):
+    """The first screen of the report."""
+
     headline: str
     tone: str  # "fit", "partial" or "none"
     tiles: list[Tile]
-    claims: list[Claim]
+    claims: list[Statement]
 
 
-def rows_met(score: Score) -> int:
-    return sum(row.agreement == 1 for row in score.rows)
-
-
-def verdict_on(result: Result) -> Verdict:
+def verdict_on(result: Result) -> Overview:
     tone = "fit" if result.fits else "partial" if result.after else "none"
-    claims = [*starmap(Claim, _claims(result)), *claims_from(result.claims)]
+    claims = [*starmap(Statement, _claims(result)), *statements(result.claims)]
     for name, score in (("The draft", result.before), ("The model", result.after)):
         if score and score.violations:
-            claims.append(Claim("Note", f"{name} departs from the prior knowledge: {listing(score.violations, 5)}."))
-    return Verdict(_headline(result), tone, list(_tiles(result)), claims)
+            claims.append(
+                Statement("Note", f"{name} departs from the prior knowledge: {listing(score.violations, 5)}.")
+            )
+    return Overview(_headline(result), tone, list(_tiles(result)), claims)
 
 
 def _impossible(result: Result) -> bool:
@@ -76,8 +77,9 @@ def _headline(result: Result) -> str:
             return "The draft already fits all the evidence."
         repair = f", with {counted(len(result.changes.rules), 'rule')} of the draft changed" if result.changes else ""
         return f"This model fits all the evidence{repair}."
-    met = f"meets {rows_met(result.after):,} of {counted(len(result.after.rows), 'row')}"
-    if not result.conflicts and (error := result.after.metrics.get("mse")) is not None:
+    met = f"meets {result.after.rows_met:,} of {counted(len(result.after.rows), 'row')}"
+    # In a mix, the error of the measured values would pass over the other rows.
+    if not result.conflicts and len(result.after.kinds) == 1 and (error := result.after.metrics.get("mse")) is not None:
         return f"The best model found has a mean squared error of {number(error)} on the measured values."
     if not _impossible(result):
         return f"The best model found {met} of evidence."
@@ -87,13 +89,14 @@ def _headline(result: Result) -> str:
 
 
 def score_note(score: Score) -> str:
-    unit = "kappa; " if "qwk" in score.metrics else "similarity; " if "similarity" in score.metrics else ""
-    return f"{unit}{rows_met(score):,} of {counted(len(score.rows), 'row')} met"
+    unit = presentation(score.kinds[0]).unit if len(score.kinds) == 1 else ""
+    return f"{unit}; " * bool(unit) + f"{score.rows_met:,} of {counted(len(score.rows), 'row')} met"
 
 
 def metrics_note(score: Score) -> str:
     known = [f"{label} {number(score.metrics[k])}" for k, label in METRICS.items() if score.metrics.get(k) is not None]
-    return f"Over all rows: {', '.join(known)}." if known else ""
+    scope = "the measured values" if len(score.kinds) > 1 else "all rows"
+    return f"Over {scope}: {', '.join(known)}." if known else ""
 
 
 def _tiles(result: Result) -> Iterator[Tile]:
@@ -121,7 +124,7 @@ def _claims(result: Result) -> Iterator[tuple[str, str]]:
             "Not proved",
             "The exact search ran out of effort, so a perfect fit may exist. A higher --effort may tell.",
         )
-    elif not any(claim.startswith("Sampled") for claim in result.claims):
+    elif not any(claim.status == "sampled" for claim in result.claims):
         yield "Not proved", "No exact search was run, so a better model may exist."
     if result.score is not None and result.ceiling is not None and not result.fits and _impossible(result):
         if _at_ceiling(result):
@@ -131,38 +134,29 @@ def _claims(result: Result) -> Iterator[tuple[str, str]]:
             yield "Not proved", f"The score is {gap} below the ceiling. A better model may or may not exist."
 
 
-def claims_from(texts: Iterable[str]) -> list[Claim]:
-    """An indented line is a step of the claim above it.
-
-    >>> claims_from(["Proved: no model fits.", "  1. A is on"])
-    [Claim(label='Proved', text='no model fits.', steps=('1. A is on',))]
+def statements(claims: Iterable[Claim]) -> list[Statement]:
     """
-    claims: list[Claim] = []
-    for text in texts:
-        label, colon, rest = text.partition(": ")
-        if claims and text.startswith(" "):
-            claims[-1] = claims[-1]._replace(steps=(*claims[-1].steps, text.strip()))
-        elif colon and label.startswith(("Proved", "Not proved", "Sampled")) and len(label) < 30:
-            claims.append(Claim(label, rest))
+    >>> statements([Claim("proved", "no model fits."), Claim("step", "1. A is on")])
+    [Statement(label='Proved', text='no model fits.', steps=('1. A is on',))]
+    """
+    found: list[Statement] = []
+    for claim in claims:
+        if claim.status == "step" and found:
+            found[-1] = found[-1]._replace(steps=(*found[-1].steps, claim.text.strip()))
         else:
-            claims.append(Claim("", text))
-    return claims
+            found.append(Statement("" if claim.status in ("note", "step") else claim.status.capitalize(), claim.text))
+    return found
 
 
-def command_for(settings: Mapping[str, Any], verb: str = "infer") -> str | None:
+def command_for(verb: str, source: str, settings: Mapping[str, Any]) -> str | None:
     """The command that repeats a run; None if its inputs were Python objects.
 
-    >>> command_for({"network": "my graph.sif", "evidence": ["a.csv"], "family": "canalising", "seed": 0})
+    >>> command_for("infer", "my graph.sif", {"evidence": ["a.csv"], "family": "canalising", "seed": 0})
     "pyinfer infer 'my graph.sif' a.csv --rules canalising --seed 0 --out again"
     """
     if "objects" in settings or isinstance(settings.get("knowledge"), Mapping):
         return None
-    source = settings["study" if "study" in settings and "knowledge" not in settings else "network"]
-    words = [
-        "pyinfer",
-        verb,
-        *(f"./{name}" if name.startswith("-") else name for name in (source, *settings["evidence"])),
-    ]
+    words = ["pyinfer", verb, *(f"./{n}" if n.startswith("-") else n for n in (source, *settings["evidence"]))]
     for key in (*StudyOptions.__annotations__, *SEARCH_OPTIONS):
         value, option = settings.get(key), "--rules" if key == "family" else f"--{key.replace('_', '-')}"
         if value is True:

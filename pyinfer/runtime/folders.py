@@ -1,7 +1,6 @@
 """Writing into a folder that the user and other runs write into too."""
 
 import hashlib
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -63,7 +62,9 @@ def replacing(folder: Path, stale: Iterable[str] = ()) -> Iterator[Path]:
                         (staging / name).replace(path)
                     else:
                         path.unlink(missing_ok=True)
-            write_text(folder / WRITTEN, json.dumps(written | new, indent=0, sort_keys=True))
+            write_text(
+                folder / WRITTEN, msgspec.json.format(msgspec.json.encode(written | new, order="sorted")).decode()
+            )
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 

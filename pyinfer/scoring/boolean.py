@@ -110,6 +110,7 @@ def score_states(network: Network, study: Study, solver: Solver) -> Iterator[Row
         share = len(state.values & point) / len(state.values) if state.values else float(bool(point))
         agreement = share * scale[state.condition]
         predicted = describe(frozenset(pair for pair in point if pair[0] in dict(state.values))) if point else "none"
+        reached = dict(point)
         labels = (state.id, describe(state.condition), "(steady state)", describe(state.values))
         yield RowScore(
             *labels,
@@ -119,6 +120,7 @@ def score_states(network: Network, study: Study, solver: Solver) -> Iterator[Row
             state.weight * agreement,
             kind="steady_states",
             met=agreement == 1,
+            values=tuple((node, value, reached.get(node)) for node, value in sorted(state.values)),
         )
 
 

@@ -1,1 +1,1 @@
-"""One module per command. They import nothing heavy at the top, so that --help stays quick."""
+"""The commands, by subject. They import nothing heavy at the top, so that --help stays quick."""

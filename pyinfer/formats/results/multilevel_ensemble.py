@@ -1,9 +1,9 @@
 """Many multi-level models in one file: the first in full, and for each the formulas and relationships."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -17,6 +17,12 @@ from pyinfer.runtime.files import check_format, reading, write_text
 FORMAT, FILE = 1, "models.jsonl"
 
 
+class _Header(msgspec.Struct):
+    format: int
+    kind: str = "multilevel"
+    network: Any = None  # as BioModelAnalyzer has it
+
+
 class _Model(msgspec.Struct):
     formulas: list[str | None]
     edges: tuple[Relationship, ...]
@@ -24,21 +30,18 @@ class _Model(msgspec.Struct):
 
 def write_ensemble(models: Iterable[MultilevelNetwork], network: MultilevelNetwork, folder: Path) -> Path:
     """Each model must have the network's variables, with its ids."""
-    records = [{"format": FORMAT, "kind": "multilevel", "network": json.loads(format_bma(network))}]
-    for model in models:
-        records.append(
-            {"formulas": [v.target and v.target.text for v in model.variables], "edges": model.relationships}
-        )
-    write_text(folder / FILE, "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+    header = _Header(FORMAT, network=msgspec.json.decode(format_bma(network)))
+    records = [_Model([v.target and v.target.text for v in model.variables], model.relationships) for model in models]
+    write_text(folder / FILE, msgspec.json.Encoder().encode_lines([header, *records]).decode())
     return folder / FILE
 
 
 def read_ensemble(folder: Path) -> Iterator[MultilevelNetwork]:
     first, *lines = read_text(path := folder / FILE).rstrip("\n").split("\n")
     with reading(path):
-        header = json.loads(first)
-        check_format(header["format"], FORMAT, path)
-        network = parse_bma(json.dumps(header["network"]), str(path))
+        header = msgspec.json.decode(first, type=_Header)
+        check_format(header.format, FORMAT, path)
+        network = parse_bma(msgspec.json.encode(header.network).decode(), str(path))
     ids = {str(i): i for i in network.position}
     for number, line in enumerate(lines, 2):
         with reading(Location(str(path), number)):

@@ -1,19 +1,29 @@
-"""The files of a result folder."""
+"""What a result folder keeps of a run: result.json or enumeration.json, and experiments.tsv."""
 
-import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
+from pyinfer.formats.results.records import decode, format_record, read_record
 from pyinfer.formats.table import format_tsv
-from pyinfer.formats.text import read_bytes
-from pyinfer.model.results import Changes, Conflict, Model, Result, RowScore, Score, Verdict
+from pyinfer.model.results import (
+    ROW_COLUMNS,
+    Changes,
+    Claim,
+    Conflict,
+    Enumeration,
+    Model,
+    Result,
+    RowScore,
+    Score,
+    Verdict,
+)
 from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.files import check_format, reading
+from pyinfer.runtime.files import reading
 
-RESULT_FORMAT = 1
 RESULT, ENUMERATION, EXPERIMENTS, CHECKPOINT = "result.json", "enumeration.json", "experiments.tsv", "checkpoint.npz"
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
@@ -22,13 +32,19 @@ class Stored(msgspec.Struct, kw_only=True):
     """What result.json and enumeration.json have in common."""
 
     version: str
-    kind: Literal["boolean", "trajectories", "multilevel"]
+    kind: str  # "multilevel" keeps its model in model.json, and any other in model.bnet
     title: str | None = None
     inputs: dict[str, str]  # file: its hash
     settings: dict[str, Any]
     directory: str  # where the paths start, seen from the folder
-    claims: tuple[str, ...]
+    claims: tuple[Claim, ...]
     details: dict[str, Any]
+
+    @property
+    def source(self) -> str:
+        """The study file or the network that the command named first."""
+        is_study = "study" in self.settings and "knowledge" not in self.settings
+        return str(self.settings.get("study" if is_study else "network"))
 
 
 class StoredEnumeration(Stored):
@@ -53,7 +69,7 @@ class StoredResult(Stored):
     before: Score | None
     after: Score | None
 
-    def with_models(self, models: list[Model]) -> Result:
+    def with_models(self, models: Sequence[Model]) -> Result:
         shared = {name: getattr(self, name) for name in self.__struct_fields__ if name in Result.__annotations__}
         shared.update(model=models[0] if models else None, models=models)
         return Result(**shared)
@@ -83,20 +99,15 @@ def summary_fields(result: Result) -> dict[str, Any]:
     }
 
 
-def format_result(result: Result, provenance: dict[str, Any]) -> str:
-    fields = {"format": RESULT_FORMAT, **summary_fields(result), **provenance, "history": result.history}
-    scores = {
-        name: score and score_fields(score) for name, score in (("before", result.before), ("after", result.after))
-    }
-    return json.dumps(fields | scores, allow_nan=False, ensure_ascii=False) + "\n"
+def format_result(result: Result, provenance: Mapping[str, Any]) -> str:
+    before, after = (score and score_fields(score) for score in (result.before, result.after))
+    fields = {**summary_fields(result), **provenance, "history": result.history, "before": before, "after": after}
+    return format_record(fields)
 
 
-def read_json(path: Path, version: int) -> dict[str, Any]:
-    """The fields of a file that pyinfer stored in this version of its format."""
-    with reading(path, "expected a result of pyinfer, so run the command that wrote it again"):
-        fields = msgspec.convert(json.loads(read_bytes(path)), dict[str, Any])
-        check_format(fields["format"], version, path)
-    return fields
+def format_enumeration(found: Enumeration, study_digest: str, provenance: Mapping[str, Any]) -> str:
+    fields = {"count": found.count, "complete": found.complete, "claims": found.claims, "details": found.details}
+    return format_record({**fields, "study": study_digest, **provenance})
 
 
 def stored_path(folder: Path) -> Path:
@@ -107,22 +118,22 @@ def stored_path(folder: Path) -> Path:
 
 
 def read_stored(folder: Path) -> StoredResult | StoredEnumeration:
-    fields = read_json(path := stored_path(folder), RESULT_FORMAT)
+    fields = read_record(path := stored_path(folder))
     with reading(path):
         if path.name == ENUMERATION:
-            return msgspec.convert(fields, StoredEnumeration)
-        # Named tuples are stored as objects, and a score's metrics beside its fields.
-        fields["conflicts"] = [Conflict(**conflict) for conflict in fields["conflicts"]]
+            return decode(fields, StoredEnumeration)
+        # Named tuples are stored as objects, but msgspec checks them only as plain tuples. Metrics lie beside a score.
+        fields["conflicts"] = [tuple(Conflict(**conflict)) for conflict in fields["conflicts"]]
         for score in filter(None, (fields["before"], fields["after"])):
             score["metrics"] = {name: value for name, value in score.items() if name not in Score.__annotations__}
-            score["rows"] = [RowScore(**row) for row in score["rows"]]
-        return msgspec.convert(fields, StoredResult)
+            score["rows"] = [tuple(RowScore(**row)) for row in score["rows"]]
+        return decode(fields, StoredResult)
 
 
 def format_rows(after: Score, before: Score | None = None) -> str:
     """The evidence row by row, with the draft's values beside the model's if there is a draft."""
-    rows = [list(row._replace(limited_by=" ".join(row.limited_by))) for row in after.rows]  # type: ignore[arg-type]
+    rows = [row._replace(limited_by=" ".join(row.limited_by))[: len(ROW_COLUMNS)] for row in after.rows]  # type: ignore[arg-type]
     if before is None:
-        return format_tsv(RowScore._fields, rows)
-    header = [*RowScore._fields, "predicted_before", "score_before"]
+        return format_tsv(ROW_COLUMNS, rows)
+    header = [*ROW_COLUMNS, "predicted_before", "score_before"]
     return format_tsv(header, ([*row, old.predicted, old.score] for row, old in zip(rows, before.rows)))

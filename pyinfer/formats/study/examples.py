@@ -1,13 +1,12 @@
 """The built-in example studies: one folder each under ``pyinfer/examples``."""
 
-from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
 from pyinfer.runtime.errors import InputError, did_you_mean
 from pyinfer.runtime.files import refuse_overwrite, write_text
 
-FOLDER = files("pyinfer") / "examples"
+FOLDER = Path(__file__).parents[2] / "examples"  # importlib.resources would slow the start of every command
 
 
 def example_names() -> list[str]:

@@ -1,0 +1,111 @@
+"""Commands that ask many models at once."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click import option
+
+import pyinfer
+from pyinfer.cli import options, summary
+from pyinfer.cli.options import FILE, flag
+from pyinfer.cli.output import Answer, Jobs
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from pyinfer.formats.results.analyses import Analysis
+
+commands = Jobs()
+
+
+@commands.command()
+@options.sources
+@option("--set", "conditions", multiple=True, metavar="'A=1, B KO'", help="A condition; repeat it for more.")
+@option("--node", "nodes", multiple=True, metavar="A,B", help="The nodes to predict.  [default: all]")
+@option("--table", type=FILE, help="A table of conditions, with or without observed nodes.")
+@option("--against", type=FILE, help="Predict the rows of this evidence, and score the consensus.")
+@options.study
+@options.models
+@options.table("the predictions")
+@options.as_json
+def predict(**given: Any) -> Answer:
+    """Predict nodes under any condition, with the models' spread."""
+    found = pyinfer.predict(**given)
+    verdict = [] if found.quality is None else [f"The consensus scores {found.quality:.4f} of 1 on these rows."]
+    fields = {"models": found.models, "quality": found.quality, "claims": found.claims}
+    remarks = [*verdict, *found.claims]
+    return Answer(None, lambda: fields | {"rows": [row._asdict() for row in found.rows]}, found.table, remarks)
+
+
+@commands.command()
+@options.sources
+@option("--clusters", type=int, metavar="N", help="The number of clusters.  [default: the best silhouette]")
+@option("--map", "layout", type=click.Choice(["mds", "tsne", "umap"]), help="How to map them.  [default: mds]")
+@option("--seed", type=int, help="For the sample of a large ensemble.  [default: 0]")
+@option("--effort", type=float, help="A multiple of the work on proofs and knock-outs.  [default: 1]")
+@options.study
+@options.table("the frequencies")
+@options.as_json
+def ensemble(source: Path | list[Path], **given: Any) -> Answer:
+    """Show what many models share, and how they cluster.
+
+    A result folder gets ensemble.tsv, clusters.tsv and ensemble.json.
+    """
+    found = pyinfer.ensemble(source, **given)
+    kept = [f"Written to {source}"] if isinstance(source, Path) and source.is_dir() else []
+    return _analysed(found, [*summary.ensemble_lines(found), *kept], forced=found.proved("forced"))
+
+
+@commands.command()
+@options.sources
+@option("--readout", required=True, metavar="NODE|'A - B'", help="A node, or the difference of two.")
+@option("--goal", type=click.Choice(["lower", "raise"]), help="What a hit does to the readout.  [default: lower]")
+@options.perturb
+@options.backgrounds
+@flag("--singles", help="Leave out the pairs.")
+@option("--measured", type=FILE, metavar="TABLE", help="Compare with these measured effects.")
+@options.study
+@options.models
+@options.workers
+@options.table("every effect")
+@options.as_json
+def screen(source: Path | list[Path], **given: Any) -> Answer:
+    """Try all single and double perturbations against a readout.
+
+    A result folder gets screen.tsv and screen.json.
+    """
+    found = pyinfer.screen(source, **given)
+    kept = "--out FILE keeps every effect"
+    if isinstance(source, Path) and source.is_dir():
+        kept = f"Written to {source / 'screen.tsv'}"
+    return _analysed(found, summary.screen_lines(found))._replace(without_out=[kept])
+
+
+@commands.command()
+@options.sources
+@option("--count", type=int, metavar="N", help="The size of the batch.  [default: 10]")
+@options.perturb
+@options.measure
+@options.backgrounds
+@flag("--doubles", help="Consider pairs of perturbations too.")
+@options.study
+@options.models
+@options.table("the batch")
+@options.as_json
+def suggest(**given: Any) -> Answer:
+    """Rank the experiments on which good models disagree most.
+
+    A result folder gets suggestions.tsv and suggestions.json.
+    """
+    found = pyinfer.suggest(**given)
+    return _analysed(found, None)._replace(remarks=found.claims)
+
+
+def _analysed(found: Analysis, lines: Iterable[str] | None, **more: object) -> Answer:
+    from pyinfer.formats.results.analyses import format_analysis
+    from pyinfer.formats.results.records import plain
+
+    return Answer(lines, lambda: plain(found) | more, lambda: format_analysis(found))

@@ -1,0 +1,70 @@
+"""The JSON files of a result folder. Each has its claims twice: as sentences, and as data."""
+
+from codecs import BOM_UTF8
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from pyinfer.formats.text import read_bytes
+from pyinfer.model.results import Claim, Status
+from pyinfer.runtime.files import check_format, reading
+
+T = TypeVar("T")
+FORMAT, TYPED_CLAIMS = 1, "typed_claims"
+
+
+class _StoredClaim(msgspec.Struct):
+    status: Status
+    text: str
+    scope: int | None = None
+
+
+def plain(value: object) -> Any:
+    """As JSON values: a claim becomes its sentence, and numpy's numbers Python's."""
+    return msgspec.to_builtins(value, enc_hook=lambda item: str(item) if isinstance(item, str) else item.item())
+
+
+def format_record(fields: Mapping[str, Any]) -> str:
+    typed = [vars(claim if isinstance(claim, Claim) else Claim("note", claim)) for claim in fields["claims"]]
+    content = msgspec.json.encode(plain({"format": FORMAT, **fields, TYPED_CLAIMS: typed}))
+    return msgspec.json.format(content, indent=0).decode() + "\n"
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """The fields of a file as this release would have written them."""
+    with reading(path, "expected a result of pyinfer, so run the command that wrote it again"):
+        fields = msgspec.json.decode(read_bytes(path).removeprefix(BOM_UTF8), type=dict[str, Any])
+        check_format(fields["format"], FORMAT, path)
+        if TYPED_CLAIMS not in fields:
+            _migrate(fields)
+    return fields
+
+
+def decode(fields: Mapping[str, Any], kind: type[T]) -> T:
+    def claim(_: type, stored: object) -> Claim:
+        return Claim(*msgspec.structs.astuple(msgspec.convert(stored, _StoredClaim)))
+
+    return msgspec.convert({**fields, "claims": fields[TYPED_CLAIMS]}, kind, dec_hook=claim)
+
+
+def _migrate(fields: dict[str, Any]) -> None:
+    """Add what release 0.1.0 said only in words. Its wording can no longer change, so here alone it is read."""
+    fields[TYPED_CLAIMS] = [_StoredClaim("note", text) for text in msgspec.convert(fields["claims"], list[str])]
+    for score in filter(None, (fields.get("before"), fields.get("after"))):
+        for row in score["rows"]:
+            row["kind"] = {"multilevel": "levels", "trajectories": "trajectories"}.get(fields["kind"], "outcomes")
+            differs = row["kind"] == "trajectories" and row["note"].endswith("the cycles differ")
+            row["met"] = row["agreement"] == 1 and not differs
+            if row["node"] == "(steady state)":
+                seen, reached = _state(row["observed"]), _state(row["predicted"])
+                row.update(kind="steady_states", values=[(node, seen[node], reached.get(node)) for node in seen])
+
+
+def _state(text: str) -> dict[str, int]:
+    """
+    >>> _state("A=0, B=1"), _state("none")
+    ({'A': 0, 'B': 1}, {})
+    """
+    return {part[:-2]: int(part[-1]) for part in text.split(", ") if part.endswith(("=0", "=1"))}

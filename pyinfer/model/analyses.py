@@ -1,0 +1,168 @@
+"""What `ensemble`, `screen` and `suggest` find."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, combinations
+from typing import NamedTuple
+
+from pyinfer.model.display import Displayed
+from pyinfer.model.results import Claim
+
+MOST_POINTS = 2000  # on the map
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Something that a model has or lacks."""
+
+    kind: str  # "edge", "term" (a prime implicant of a rule) or "interaction" (of dominant inhibition)
+    name: str  # "A -| B", "B <- !A & C" or "ci - EN"
+    target: str
+    sources: list[str]
+    sign: int  # +1 for a term
+    frequency: float  # the share of the ensemble's models that have it
+    proof: str  # about all fitting models: "given", "forced", "not forced", "impossible"; empty if only sampled
+
+
+@dataclass(frozen=True)
+class DistinguishingSet:
+    features: list[str]
+    inside: float  # the share of the cluster's models that have them all
+    outside: float  # the same for the other models
+    score_loss: float  # the mean fall in score when they are knocked out, in a sample of the cluster
+
+
+@dataclass(frozen=True)
+class Cluster:
+    id: int  # from 1, largest first
+    size: int
+    example: int  # its most typical model, counted from 1
+    common: list[str]  # in at least 90% of its models
+    distinguishing: list[DistinguishingSet]  # most disruptive first
+
+
+@dataclass(frozen=True)
+class Point:
+    model: int
+    cluster: int
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class EnsembleSummary(Displayed):
+    models: int
+    complete: bool  # these are all fitting models, so frequencies are exact
+    mean_jaccard_distance: float
+    common: list[str]  # in every model of the ensemble; only `Feature.proof` says whether it must be so
+    features: list[Feature]  # most frequent first
+    clusters: list[Cluster]
+    map_method: str
+    points: list[Point]  # a sample of at most MOST_POINTS models
+    claims: list[Claim]
+
+    def proved(self, verdict: str) -> list[str]:
+        return [feature.name for feature in self.features if feature.proof == verdict]
+
+
+@dataclass(frozen=True)
+class Background:
+    """Matrices are symmetric, over `Screen.perturbations`, and None where a pair was not run."""
+
+    name: str
+    baseline: float  # the readout without a perturbation
+    effect: list[list[float | None]]  # readout minus baseline; the diagonal has the single perturbations
+    spread: list[list[float | None]]  # the standard deviation of the effect over models
+    additivity: list[list[float | None]]  # a pair's effect minus that of its better half
+
+
+@dataclass(frozen=True)
+class Separation:
+    """How well predictions separate the measured effects of one background, or of all."""
+
+    background: str
+    rows: int
+    hits: int  # rows predicted to move the readout towards the goal
+    roc_area: float | None  # the chance that a hit is measured further towards the goal than another row
+    p_value: float | None  # Mann-Whitney, two-sided
+    spearman: float | None
+
+
+class Effect(NamedTuple):
+    """One cell of a background's matrices."""
+
+    background: str
+    first: str  # perturbation; empty for the baseline
+    second: str  # empty unless it is a pair
+    readout: float
+    effect: float
+    spread: float | None
+    additivity: float | None
+
+
+@dataclass(frozen=True)
+class Screen(Displayed):
+    readout: str  # such as "Proliferation - Apoptosis"
+    goal: str  # "lower" or "raise": which single perturbation of a pair is the better
+    models: int
+    conditions: int
+    perturbations: list[str]  # such as "ABI1=0"
+    backgrounds: list[Background]
+    separation: list[Separation]  # empty without measured effects
+    claims: list[Claim]
+
+    def __post_init__(self) -> None:
+        matrices = [matrix for b in self.backgrounds for matrix in (b.effect, b.spread, b.additivity)]
+        if {size for matrix in matrices for size in (len(matrix), *map(len, matrix))} - {len(self.perturbations)}:
+            raise ValueError("the matrices do not match the perturbations")
+
+    def rows(self) -> Iterator[Effect]:
+        """In each background the baseline, the single perturbations, and then the pairs."""
+        names = self.perturbations
+        for b in self.backgrounds:
+            yield Effect(b.name, "", "", b.baseline, 0.0, 0.0, None)
+            for i, j in chain(((i, i) for i in range(len(names))), combinations(range(len(names)), 2)):
+                if (effect := b.effect[i][j]) is not None:
+                    level, second = round(b.baseline + effect, 6), names[j] * (i != j)
+                    yield Effect(b.name, names[i], second, level, effect, b.spread[i][j], b.additivity[i][j])
+
+    def strongest(self, most: int) -> "Screen":
+        """With only the perturbations that have the largest effects, alone or in a pair."""
+        if len(self.perturbations) <= most:
+            return self
+
+        def strength(i: int) -> float:
+            added = (abs(value or 0) for b in self.backgrounds for value in (b.effect[i][i], *b.additivity[i]))
+            return max(added) + max(abs(b.effect[i][i] or 0) for b in self.backgrounds)
+
+        kept = sorted(sorted(range(len(self.perturbations)), key=strength, reverse=True)[:most])
+        backgrounds = [
+            Background(b.name, b.baseline, *([[m[i][j] for j in kept] for i in kept] for m in matrices))
+            for b in self.backgrounds
+            for matrices in [(b.effect, b.spread, b.additivity)]
+        ]
+        text = f"Shown: the strongest {most} of {len(self.perturbations):,} perturbations; the table has all."
+        names = [self.perturbations[i] for i in kept]
+        return replace(self, perturbations=names, backgrounds=backgrounds, claims=[*self.claims, Claim("note", text)])
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    rank: int
+    condition: str
+    node: str  # the one to measure
+    disagreement: float  # the entropy of the models' predictions, in bits
+    gain: float  # the share of all disagreement that its result would settle, less what those above it cover
+    votes: dict[str, float]  # each predicted outcome, and the share of models behind it
+
+    @property
+    def poll(self) -> str:
+        return ", ".join(f"{outcome} {share:.0%}" for outcome, share in self.votes.items())
+
+
+@dataclass(frozen=True)
+class Suggestions(Displayed):
+    models: int
+    candidates: int  # experiments that were compared
+    experiments: list[Suggestion]
+    claims: list[Claim]

@@ -1,0 +1,128 @@
+"""What the report adds to the plain table for each kind of evidence. A kind needs no entry here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pyinfer.model.results import RowScore, Score
+from pyinfer.report import charts
+from pyinfer.report.charts import Panel
+from pyinfer.report.render import Figure, counted
+from pyinfer.runtime.errors import listing
+
+MOST_BARS = 15
+MOST_CONDITIONS, MOST_ATTRACTORS, MOST_CELLS = 12, 3, 2000  # of the pictures of states
+
+
+class Presentation(NamedTuple):
+    """The functions get the whole score, and those of its rows that are of this kind."""
+
+    figures: Callable[[Score, Sequence[RowScore]], Iterable[Figure]] = lambda score, rows: ()
+    reworded: Callable[[Score, Sequence[RowScore]], Iterable[RowScore]] = lambda score, rows: rows  # for the table
+    caption: str = ""  # of the table
+    unit: str = ""  # of a score of this kind alone, if it is not points
+    additive: bool = True  # the score is the sum over the rows
+
+
+def presentation(kind: str) -> Presentation:
+    return PRESENTATIONS.get(kind, Presentation())
+
+
+def fit_figures(score: Score) -> list[Figure]:
+    return [figure for kind in score.kinds for figure in presentation(kind).figures(score, _rows_of(score, kind))]
+
+
+def shown_rows(score: Score) -> list[RowScore]:
+    reworded = {kind: iter(presentation(kind).reworded(score, _rows_of(score, kind))) for kind in score.kinds}
+    return [next(reworded[row.kind]) for row in score.rows]
+
+
+def _rows_of(score: Score, kind: str) -> list[RowScore]:
+    return [row for row in score.rows if row.kind == kind]
+
+
+def _points_lost(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
+    lost: dict[str, float] = {}
+    for row in rows:
+        lost[row.node] = lost.get(row.node, 0) + row.weight - row.score
+    if score.max_score <= charts.LARGEST:
+        yield from _worst(lost, "Points lost per node", "points lost")
+
+
+def _level_errors(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
+    levels, counts = list(map(str, score.metrics["confusion"]["levels"])), score.metrics["confusion"]["counts"]
+    panels = [Panel("predicted level", levels, counts)]
+    svg = charts.heat_map(levels, panels, most=max(map(max, counts)), numbers=True, axis="observed level")
+    yield Figure("confusion", "Confusion matrix", "Rows of evidence; those on the diagonal are met.", svg)
+    errors = {node: error["mae"] for node, error in score.metrics["node_errors"].items()}
+    yield from _worst(errors, "Error per node", "mean absolute error, in levels")
+
+
+def _worst(errors: Mapping[str, float], title: str, unit: str) -> Iterator[Figure]:
+    if wrong := sorted((node for node in errors if errors[node] > 1e-9), key=errors.__getitem__, reverse=True):
+        caption = f"{len(wrong):,} of {counted(len(errors), 'observed node')} fall short"
+        caption += f"; the worst {MOST_BARS} are shown." if len(wrong) > MOST_BARS else "."
+        yield Figure("node-errors", title, caption, charts.bars({n: errors[n] for n in wrong[:MOST_BARS]}, unit))
+
+
+def _attractors_in_words(score: Score, rows: Sequence[RowScore]) -> Iterator[RowScore]:
+    """Strings of bits say little, and the figures show them."""
+
+    def summary(attractors: Sequence[Mapping[str, Any]], more: int = 0) -> str:
+        kinds = Counter("fixed point" if found["period"] == 1 else "cycle" for found in attractors)
+        return ", ".join(counted(count, kind) for kind, count in kinds.items()) + f" and {more:,} more" * bool(more)
+
+    for row, trial in zip(rows, score.metrics["attractors"], strict=True):
+        predicted = summary(trial["reached"], trial["reached_total"] - len(trial["reached"]))
+        yield row._replace(observed=summary(trial["target"]), predicted=predicted)
+
+
+def _reached_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
+    metrics = score.metrics
+    trials = [trial for _, trial in sorted(zip(rows, metrics["attractors"]), key=lambda pair: pair[0].met)]
+    cells = metrics["cells"][: max(1, MOST_CELLS // len(metrics["species"]))]
+    for position, trial in enumerate(trials[:MOST_CONDITIONS], 1):
+        panels = [
+            Panel(f"{side}: {found['count']}", cells, [line[: len(cells)] for line in found["mean"]])
+            for side in ("target", "reached")
+            for found in trial[side][:MOST_ATTRACTORS]
+        ]
+        notes = ["A column per cell. " * (len(cells) > 1) + "Numbers count initial states; a cycle shows as its mean."]
+        if max(len(trial["target"]), trial["reached_total"]) > MOST_ATTRACTORS:
+            notes.append(f"Only the {MOST_ATTRACTORS} commonest attractors a side are drawn.")
+        if len(cells) < len(metrics["cells"]):
+            notes.append(f"Only the first {len(cells)} cells are drawn.")
+        if position == MOST_CONDITIONS < len(trials):
+            notes.append(f"Not drawn: {listing(other['condition'] for other in trials[position:])}.")
+        title = f"Target against reached: {trial['condition']}"
+        yield Figure(f"states-{position}", title, " ".join(notes), charts.heat_map(metrics["species"], panels, most=1))
+
+
+def _steady_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
+    shown = sorted(rows, key=lambda row: row.agreement)[:MOST_CONDITIONS]
+    if nodes := list(dict.fromkeys(node for row in shown for node, _, _ in row.values)):
+        wrong = {node for row in shown for node, seen, got in row.values if got != seen}
+        drawn = sorted(nodes, key=lambda node: node not in wrong)[:60]
+        sides: dict[str, list[dict[str, float | None]]] = {
+            "observed": [{node: seen for node, seen, _ in row.values} for row in shown],
+            "fixed point": [{node: got for node, _, got in row.values} for row in shown],
+        }
+        ids = [row.id for row in shown]
+        panels = [Panel(side, ids, [[s.get(node) for s in states] for node in drawn]) for side, states in sides.items()]
+        caption = (
+            "Each steady state beside the model's nearest fixed point; nodes that differ come first. Grey is unknown."
+        )
+        if len(drawn) < len(nodes) or len(shown) < len(rows):
+            caption += f" Shown: {len(drawn)} of {len(nodes):,} nodes, {len(shown)} of {len(rows):,} states."
+        yield Figure("steady-states", "Steady states", caption, charts.heat_map(drawn, panels, most=1))
+
+
+PRESENTATIONS = {
+    "outcomes": Presentation(
+        _points_lost,
+        caption="A prediction runs from 0 (OFF) to 1 (ON); between, the node oscillates or has several outcomes.",
+    ),
+    "steady_states": Presentation(_steady_states),
+    "trajectories": Presentation(_reached_states, _attractors_in_words, unit="similarity"),
+    "levels": Presentation(_level_errors, unit="kappa", additive=False),
+}
