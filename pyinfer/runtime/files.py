@@ -1,7 +1,6 @@
 """Writing files so that a crash never leaves half of one, and reading them back."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,7 +38,7 @@ def check_format(found: object, known: int, path: Path) -> None:
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """Open a stream whose content replaces `path` once it is complete."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
