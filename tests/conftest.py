@@ -18,6 +18,15 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_sessionfinish(session):
+    """With PYINFER_NO_SKIPS set, as in CI, a skipped test or module fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("PYINFER_NO_SKIPS") and reporter and (skipped := reporter.stats.get("skipped")):
+        for report in skipped:
+            reporter.write_line(f"may not be skipped: {report.nodeid} ({report.longrepr[-1]})", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of published cases, which is not part of the project."""

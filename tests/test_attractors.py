@@ -10,7 +10,7 @@ from random_networks import brute_attractors, clamped_networks
 
 from pyinfer import InputError, LimitError, attractors
 from pyinfer.dynamics import attractors as engine
-from pyinfer.dynamics import counting, cycles
+from pyinfer.dynamics import counting
 from pyinfer.formats.models.networks import read_network
 
 
@@ -33,7 +33,7 @@ def test_factored_form_equals_brute_force(case):
 @settings(max_examples=100)
 @given(clamped_networks())
 def test_clingo_equals_brute_force(case):
-    with mock.patch.object(counting, "BRANCHING_WORK", 0), mock.patch.object(cycles, "MAX_TABLE_NODES", 0):
+    with mock.patch.object(counting, "BRANCHING_WORK", 0), mock.patch.object(engine, "MAX_TABLE_NODES", 0):
         assert_all_answers(*case)
 
 
@@ -55,7 +55,7 @@ def test_unrolling_finds_the_cycles_of_the_full_table(seed):
     forms = ["{} ^ {}", "{} & !{}", "{} | {} & {}", "!{} | {}"]
     network = read_network({node: draw.choice(forms).format(*draw.sample(nodes, 3)) for node in nodes})
     tabulated = sorted(engine.iter_attractors(network, {}, "sync"))
-    with mock.patch.object(cycles, "MAX_TABLE_NODES", 0):
+    with mock.patch.object(engine, "MAX_TABLE_NODES", 0):
         assert sorted(engine.iter_attractors(network, {}, "sync")) == tabulated
 
 

@@ -11,7 +11,8 @@ from studies import all_rules, allowed_rules, is_nested, rule_spaces
 
 import pyinfer
 from pyinfer.analysis.rules import rules
-from pyinfer.model.canalising import canalising_layers, count_nested_models
+from pyinfer.model.canalising import canalising_layers
+from pyinfer.model.counting import count_nested_models
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace
 

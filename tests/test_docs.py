@@ -1,9 +1,15 @@
 """The manual's examples run as printed, and its references cover the product."""
 
+import argparse
 import inspect
 import re
 import shlex
+import sys
+import tomllib
+from importlib import import_module
 from pathlib import Path
+from textwrap import dedent
+from unittest.mock import MagicMock
 
 import click
 import pytest
@@ -12,8 +18,7 @@ from conftest import ROOT
 import pyinfer
 from pyinfer.cli.main import cli as group
 
-FENCE = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
-SET_UP = ("make", "git", "pip")
+BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n)+)', re.M)
 COMMANDS = {name: group.get_command(None, name) for name in group.list_commands(None)}
 PAGES = sorted(str(path.relative_to(ROOT)) for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
 
@@ -30,33 +35,93 @@ def options_in(text):
     return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/api.md"])
+def check_make(*targets):
+    assert set(targets) <= set(re.findall(r"^(\w+):", read("Makefile"), re.M))
+
+
+def check_pip(verb, target):
+    extras = tomllib.loads(read("pyproject.toml"))["project"]["optional-dependencies"]
+    assert verb == "install" and target.startswith(".") and set(re.findall(r"\w+", target)) <= set(extras)
+
+
+def check_dask(name, *arguments):
+    pytest.importorskip(f"distributed.cli.dask_{name}").main.make_context(name, [a for a in arguments if a != "&"])
+
+
+# These would install software or listen on a fixed port, so their arguments are checked instead.
+CHECKED = {"make": check_make, "pip": check_pip, "dask": check_dask}
+
+
+def run_shell(code, cli, monkeypatch):
+    """The lines that these commands print. Each must succeed."""
+    printed = []
+    for line in code.replace("\\\n", " ").splitlines():
+        match shlex.split(line, comments=True):
+            case []:
+                pass
+            case ["cd", folder]:
+                monkeypatch.chdir(folder)
+            case ["pyinfer", name, *arguments]:
+                if "--cluster" in arguments:  # parsed, and then run without; test_running.py has real clusters
+                    COMMANDS[name].make_context(name, list(arguments))
+                    del arguments[(at := arguments.index("--cluster")) : at + 2]
+                outcome = cli(name, *arguments)
+                assert outcome.exit_code == 0, f"{line}\n{outcome.output}"
+                printed += outcome.stdout.splitlines()
+            case [program, *arguments]:
+                assert program in CHECKED, f"nothing runs or checks {line!r}"
+                CHECKED[program](*arguments)
+    return printed
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, cli, monkeypatch):
-    """A block with a title is a file. A `text` block quotes the commands above it, in order; `...` skips lines."""
-    names, printed, ran = {}, iter(()), 0
-    for language, title, code in FENCE.findall(read(page)):
-        if title:
+    """Every block counts, in order, and an indented one holds commands.
+
+    A block with a title is a file, or an excerpt if the project has a file of that path.
+    A `text` block quotes the commands above it, in order; `...` skips lines.
+    """
+    jobqueue = MagicMock()  # there is no SLURM here; without an address, the job runs on threads
+    jobqueue.SLURMCluster().__enter__().scheduler_address = None
+    monkeypatch.setitem(sys.modules, "dask_jobqueue", jobqueue)
+    names, lines, printed = {}, [], iter(())
+    blocks = BLOCK.findall(read(page))
+    assert 2 * sum(not indented for *_, indented in blocks) == read(page).count("```"), "a fence was not understood"
+    for language, title, code, indented in blocks:
+        if title and (ROOT / title).is_file():
+            source = map(str.strip, read(title).splitlines())
+            for line in map(str.strip, code.splitlines()):
+                assert line in ("", "...") or line in source, f"not in {title}: {line!r}"
+        elif title:
             Path(title).write_text(code, "utf-8")
         elif language == "python":
             exec(compile(code, page, "exec"), names)
-            ran += 1
-        elif language == "sh":
-            lines = []
-            for program, *arguments in filter(None, (shlex.split(line, comments=True) for line in code.splitlines())):
-                if program == "cd":
-                    monkeypatch.chdir(*arguments)
-                elif program not in SET_UP:
-                    assert program == "pyinfer"
-                    outcome = cli(*arguments)
-                    assert outcome.exit_code == 0, outcome.output
-                    lines += outcome.stdout.splitlines()
-                    ran += 1
-            printed = iter(lines)
+        elif language == "sh" or indented:
+            printed = iter(lines := run_shell(code or dedent(indented), cli, monkeypatch))
         else:
             assert language == "text", f"nothing runs this {language} block"
             for line in code.splitlines():
                 assert line == "..." or line in printed, f"not printed: {line!r}, in {lines}"
-    assert ran
+
+
+@pytest.mark.parametrize("command", re.findall(r"`python -m benchmarks ([a-z][^`]*)`", read("docs/performance.md")))
+def test_benchmark_commands_parse(command, monkeypatch):
+    """They take minutes, so each stops once its arguments are accepted."""
+
+    class Accepted(Exception):
+        pass
+
+    def parse(parser, *arguments):
+        _, rest = original(parser, *arguments)
+        assert options_in(" ".join(rest)) <= options_of(COMMANDS["infer"])  # some pass the rest on
+        raise Accepted
+
+    original = argparse.ArgumentParser.parse_known_args
+    topic, *arguments = command.replace("JOB", "unseen").split()
+    main = import_module(f"benchmarks.{topic}").main
+    monkeypatch.setattr(argparse.ArgumentParser, "parse_known_args", parse)
+    with pytest.raises(Accepted):
+        main(arguments)
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -2,23 +2,24 @@
 
 import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from multilevel_cases import bma, bma_text, random_model, slow_cycle, slow_step
 
 import pyinfer
-from pyinfer.analysis.multilevel import attractors
-from pyinfer.dynamics.multilevel import Simulator, held_levels, settle
+from pyinfer.analysis.attractors import attractors
+from pyinfer.dynamics.multilevel import LevelSimulator, held_levels, settle
 from pyinfer.formats.models.bma import format_bma, parse_bma
 from pyinfer.formats.models.boolean_encoding import level_nodes, to_boolean
-from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
-from pyinfer.formats.models.networks import read_network
+from pyinfer.formats.models.multilevel import RESTING, is_multilevel, read_multilevel, resting_levels
+from pyinfer.formats.models.networks import read_network, read_prior
 from pyinfer.runtime.errors import InputError
 
 
 def trace(model, steps):
-    simulator, held, states = Simulator(model), held_levels(model, [{}]), [None]
+    simulator, held, states = LevelSimulator(model), held_levels(model, [{}]), [None]
     for _ in range(steps):
         states.append(simulator.step(held, states[-1]))
     return [tuple(state[0].tolist()) for state in states[1:]]
@@ -196,3 +197,17 @@ def test_a_boolean_model_survives_the_way_through_bma(tmp_path):
     network = read_network({"A": "!B & (C | !A)", "B": "A | B & C | !C", "C": "C", "K": "1"})
     pyinfer.convert(network, tmp_path / "m.json")
     assert to_boolean(read_multilevel(tmp_path / "m.json")) == dict(network)
+
+
+def test_conversion_carries_resting_values_or_says_that_it_cannot(tmp_path, caplog):
+    (tmp_path / "m.booleannet").write_text("A = True\nB *= A\n")
+    pyinfer.convert(tmp_path / "m.booleannet", tmp_path / "m.json")
+    assert resting_levels(read_multilevel(tmp_path / "m.json")) == {"A": 1}
+    pyinfer.convert(tmp_path / "m.json", tmp_path / "m.sbml")
+    assert read_prior(tmp_path / "m.sbml").knowledge.resting == {"A": 1} and "resting" not in caplog.text
+    assert read_network(tmp_path / "m.sbml") == read_network(tmp_path / "m.booleannet")
+    wide = replace(bma({"A": (0, 2, "var(1)")}), extras={RESTING: {"A": 2}})
+    for source, name in [(tmp_path / "m.json", "m.bnet"), (tmp_path / "m.json", "m.sif"), (wide, "wide.sbml")]:
+        caplog.clear()
+        pyinfer.convert(source, tmp_path / name)
+        assert caplog.text.count("does not hold the resting values of A") == 1

@@ -1,12 +1,30 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from networks import brute_trap_spaces, clamps_on, networks
 
 from pyinfer.dynamics import circuit
-from pyinfer.dynamics.trapspaces import list_trap_spaces
+from pyinfer.dynamics.circuit import build_circuit, build_conditions
+from pyinfer.dynamics.trapspaces import explore, new_exploration
+from pyinfer.dynamics.wiring import wire
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
+
+
+def list_trap_spaces(network, clamps, work):
+    """The minimal trap spaces as rows of 0, 1 and 2 (free) over `network.nodes`.
+
+    None if that takes more than `work` rule applications, or if there are thousands.
+    """
+    wiring = wire({node: rule.signs for node, rule in network.items()})
+    memory = new_exploration(wiring, keep_all=True)
+    explore(build_circuit(network, wiring), build_conditions([clamps.items()], wiring), 0, memory, work)
+    if memory.unfinished.any():
+        return None
+    bits = (memory.leaves[: memory.sizes[0], :-1, 0] & 1).astype(np.uint8)
+    columns = np.argsort(memory.kept)[[wiring.index[node] for node in network.nodes]]
+    return (2 - bits[:, 0::2] - 2 * bits[:, 1::2])[:, columns]
 
 
 def listed(network, clamps):

@@ -10,7 +10,7 @@ from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.rules import choices_of, decode
 from pyinfer.asp.queries.fitting import WIDEST, is_exact
 from pyinfer.asp.refinement import Refiner
-from pyinfer.model.canalising import count_nested_models
+from pyinfer.model.counting import count_nested_models
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace

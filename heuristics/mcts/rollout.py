@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
+from pyinfer.runtime.arrays import copy
 from pyinfer.runtime.jit import inline, subroutine
 from pyinfer.runtime.rng import Rng, below, uniform
 from pyinfer.scoring.interaction_circuit import Menu, write_model, write_species
@@ -43,12 +44,6 @@ class Walker(NamedTuple):
 
 
 FINDS, SCORED, WORK = range(3)
-
-
-@inline
-def copy(source: Chosen, target: Chosen) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
 
 
 @inline

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
-from pyinfer.heuristics.mcts.rollout import FINDS, WORK, Chosen, Policy, Walker, copy, may_add, roll_out, tidy
+from pyinfer.heuristics.mcts.rollout import FINDS, WORK, Chosen, Policy, Walker, may_add, roll_out, tidy
+from pyinfer.runtime.arrays import copy
 from pyinfer.runtime.jit import inline, kernel
 from pyinfer.runtime.rng import uniform
 from pyinfer.scoring.interaction_circuit import Menu

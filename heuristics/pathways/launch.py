@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.runtime.arrays import copy
 from pyinfer.runtime.jit import inline, subroutine
 from pyinfer.runtime.rng import Rng, below, bits, uniform
 
@@ -95,12 +96,6 @@ def _impose(table: Words, region: Words, value: int) -> None:
 
 
 @inline
-def _copy(target: Words, source: Words) -> None:
-    for word in range(len(target)):
-        target[word] = source[word]
-
-
-@inline
 def _meet(one: Words, other: Words, flip: int) -> bool:
     """Whether `one` shares a state with `other` or, if `flip` is -1, with its complement."""
     found = 0
@@ -128,7 +123,7 @@ def _draw_rule(circuitry: Circuitry, launch: Launch, node: int) -> None:
     for position in range(count):
         source, activates = edges[launch.order[position], 0], edges[launch.order[position], 2]
         if not used:
-            _copy(table, circuitry.literals[source, activates])
+            copy(circuitry.literals[source, activates], table)
         elif not used >> source & 1:  # of an edge with both signs, the first counts
             output = below(launch.rng, 2)
             _impose(table, circuitry.literals[source, int(output == activates)], output)
@@ -192,7 +187,7 @@ def _add_pathway(launch: Launch, region: Words, node: int, value: int) -> None:
     for slot in range(slots):
         if not _meet(region, launch.regions[node, value, slot], -1):
             return
-    _copy(launch.regions[node, value, slots], region)
+    copy(region, launch.regions[node, value, slots])
     launch.filled[node, value] += 1
 
 
@@ -236,8 +231,8 @@ def _resolve(circuitry: Circuitry, launch: Launch, node: int, off: Words, on: Wo
         return ENDLESS
     launch.tally[0] += 1
     launch.tally[1] += (4 * len(launch.tables) + number // 8) * (len(shared) + 2)
-    _copy(launch.rivals[number, 0], off)
-    _copy(launch.rivals[number, 1], on)
+    copy(off, launch.rivals[number, 0])
+    copy(on, launch.rivals[number, 1])
     value, conflict = _winner(circuitry, launch.rivals[number], salt, launch.rng), launch.conflicts[number]
     for word in range(len(shared)):
         shared[word] = off[word] & on[word]
@@ -254,10 +249,10 @@ def _resolve(circuitry: Circuitry, launch: Launch, node: int, off: Words, on: Wo
 def _start(circuitry: Circuitry, launch: Launch) -> None:
     from_draft = uniform(launch.rng) < circuitry.draft_share
     for node in range(len(launch.tables)):
-        _copy(launch.tables[node], circuitry.draft[node])
+        copy(circuitry.draft[node], launch.tables[node])
         if not from_draft:
             _draw_rule(circuitry, launch, node)
-        _copy(launch.prenetwork[node], launch.tables[node])
+        copy(launch.tables[node], launch.prenetwork[node])
         launch.filled[node, 0], launch.filled[node, 1] = 0, 0
     for edge in range(len(circuitry.edges)):
         source, target, activates = circuitry.edges[edge, 0], circuitry.edges[edge, 1], circuitry.edges[edge, 2]

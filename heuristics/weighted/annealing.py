@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
-from pyinfer.dynamics.weighted import MAX, MIN, TABLE, Rules, Wiring, aligned_rows, new_bench, simulate
+from pyinfer.dynamics.weighted import MAX, MIN, TABLE, Topology, Weights, aligned_rows, new_bench, simulate
 from pyinfer.heuristics.weighted.fit import Readings, Settings, full_pass, levels_under
 from pyinfer.heuristics.weighted.moves import Costs, Losses, Memory, wander
 from pyinfer.heuristics.weighted.space import Space
@@ -40,7 +40,7 @@ MENDING: Schedule = ((100, 20), (500, 50))
 class Job(NamedTuple):
     """What all chains of one stage share."""
 
-    wiring: Wiring
+    wiring: Topology
     costs: Costs
     losses: Losses
     readings: Readings
@@ -49,7 +49,7 @@ class Job(NamedTuple):
 
 
 class Walk(NamedTuple):
-    rules: Rules
+    rules: Weights
     batch: float
     energy: float
     quality: tuple[float, float]
@@ -58,8 +58,10 @@ class Walk(NamedTuple):
     predicted: NDArray[np.int16] | None
 
 
-def walk(job: Job, start: Rules, batch: float, heat: tuple[float, float], budget: float, seed: int, stop: Stop) -> Walk:
-    rules, move, saved = (Rules(*(array.copy() for array in start)) for _ in range(3))
+def walk(
+    job: Job, start: Weights, batch: float, heat: tuple[float, float], budget: float, seed: int, stop: Stop
+) -> Walk:
+    rules, move, saved = (Weights(*(array.copy() for array in start)) for _ in range(3))
     bench, rng, size = new_bench(job.held), new_rng(seed), len(job.held)
     memory = Memory(
         move=move,
@@ -86,14 +88,14 @@ def walk(job: Job, start: Rules, batch: float, heat: tuple[float, float], budget
 
 
 class Chains:
-    """Independent chains that follow one schedule. Their state holds each array of `Rules` with a row per chain."""
+    """Independent chains that follow one schedule. Their state holds each array of `Weights` with a row per chain."""
 
     def __init__(self, job: Job, schedule: Schedule, work: float) -> None:
         self.job, self.schedule, self.work = job, schedule, work
 
-    def run(self, starts: list[Rules], run: Run, name: str, share: float) -> Arrays:
+    def run(self, starts: list[Weights], run: Run, name: str, share: float) -> Arrays:
         count, probes = len(starts), self.job.probes
-        state = {field: np.array(arrays) for field, arrays in zip(Rules._fields, zip(*starts))}
+        state = {field: np.array(arrays) for field, arrays in zip(Weights._fields, zip(*starts))}
         state |= {
             "batch": np.full(count, 8.0),
             "energy": np.full(count, math.inf),
@@ -114,7 +116,7 @@ class Chains:
         shared = repeat(heat), repeat(budget), seeds, repeat(stage.stop)
         walks = list(stage.run.map(walk, repeat(self.job, count), rules_in(state), state["batch"].tolist(), *shared))
         state = state | {
-            field: np.array(arrays) for field, arrays in zip(Rules._fields, zip(*(w.rules for w in walks)))
+            field: np.array(arrays) for field, arrays in zip(Weights._fields, zip(*(w.rules for w in walks)))
         }
         state |= {field: np.array([getattr(w, field) for w in walks]) for field in ("batch", "energy", "quality")}
         if done >= WARM and (votes := [w.predicted for w in walks if w.predicted is not None]):
@@ -122,13 +124,13 @@ class Chains:
         return Round(state, sum(w.work for w in walks), sum(w.moves for w in walks), max(w.quality[0] for w in walks))
 
 
-def rules_in(state: Arrays) -> list[Rules]:
-    return [Rules(*arrays) for arrays in zip(*(state[field] for field in Rules._fields))]
+def rules_in(state: Arrays) -> list[Weights]:
+    return [Weights(*arrays) for arrays in zip(*(state[field] for field in Weights._fields))]
 
 
 def search(
-    space: Space, readings: Readings, plain: Rules, start: Rules, settings: Settings, models: int, run: Run
-) -> list[Rules]:
+    space: Space, readings: Readings, plain: Weights, start: Weights, settings: Settings, models: int, run: Run
+) -> list[Weights]:
     """The consensus model first, and then the others if more `models` are wanted or the search was cut short."""
     costs, work = _costs(space, plain, settings), PASSES * full_pass(space, readings.held)
     if not len(costs.picks):
@@ -158,7 +160,7 @@ def search(
     return [best, *samples] if models > 1 or run.interrupted else [best]
 
 
-def _ranked(state: Arrays) -> list[Rules]:
+def _ranked(state: Arrays) -> list[Weights]:
     found = rules_in(state)
     return [found[k] for k in np.argsort(state["energy"], kind="stable")]
 
@@ -177,7 +179,7 @@ def probe_conditions(space: Space, held: NDArray[np.int16], rng: np.random.Gener
     return probes
 
 
-def _costs(space: Space, plain: Rules, settings: Settings) -> Costs:
+def _costs(space: Space, plain: Weights, settings: Settings) -> Costs:
     free = ~np.array([space.frozen[i] for i in space.order])
     form = np.zeros((len(free), 4))
     form[:, [MAX, MIN]] = settings.form_cost if settings.min_max else math.inf

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
-from pyinfer.dynamics.weighted import Rules, Wiring, new_bench, simulate
+from pyinfer.dynamics.weighted import Topology, Weights, new_bench, simulate
 from pyinfer.heuristics.weighted.space import Space, Style
 from pyinfer.model.ordinal import kappa
 from pyinfer.model.specification import Held, MultilevelStudy
@@ -68,7 +68,7 @@ class Readings(NamedTuple):
         value = kappa(self.level, predicted)
         return 1.0 if value is None else value, float((predicted == self.level).mean())
 
-    def judge(self, wiring: Wiring, rules: Rules) -> tuple[float, float]:
+    def judge(self, wiring: Topology, rules: Weights) -> tuple[float, float]:
         return self.quality(levels_under(wiring, rules, self.held))
 
 
@@ -83,7 +83,7 @@ def readings_of(study: MultilevelStudy, space: Space) -> Readings:
     return Readings(space.held(conditions), node, lane_, level, space.low[node])
 
 
-def levels_under(wiring: Wiring, rules: Rules, held: NDArray[np.int16]) -> NDArray[np.int16]:
+def levels_under(wiring: Topology, rules: Weights, held: NDArray[np.int16]) -> NDArray[np.int16]:
     """The settled levels, shaped like `held`."""
     bench = new_bench(held)
     simulate(wiring, rules, bench)
@@ -91,7 +91,7 @@ def levels_under(wiring: Wiring, rules: Rules, held: NDArray[np.int16]) -> NDArr
 
 
 class Plain(NamedTuple):
-    rules: Rules
+    rules: Weights
     style: Style
     kappa: float
 

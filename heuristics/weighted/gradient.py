@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
-from pyinfer.dynamics.weighted import SUM, TABLE, Rules
+from pyinfer.dynamics.weighted import SUM, TABLE, Weights
 from pyinfer.heuristics.weighted.fit import Readings, Settings, levels_under
 from pyinfer.heuristics.weighted.space import Space
 from pyinfer.runtime.checkpoint import Arrays
@@ -96,7 +96,7 @@ def backward(net: Unrolled, steps: int, leak: np.float32) -> None:
 class Descent:
     """Parameters are the weights, with regulators read in their target's range, and then the biases in levels."""
 
-    def __init__(self, space: Space, readings: Readings, plain: Rules, settings: Settings) -> None:
+    def __init__(self, space: Space, readings: Readings, plain: Weights, settings: Settings) -> None:
         self.space, self.readings, self.settings = space, readings, settings
         self.size, self.edges = size, edges = space.relevant, int(space.start[space.relevant])
         self.frozen = np.array([space.frozen[i] for i in space.order[:size]])
@@ -120,10 +120,10 @@ class Descent:
         self.net = Unrolled(wiring.start, wiring.source, span, *(np.zeros(shape, np.float32) for shape in shapes))
         self.epoch_work = (edges + 4 * size) * -(-readings.held.shape[1] // WIDTH) * settings.steps * 20 + 500_000
 
-    def rules(self, values: NDArray[np.float64]) -> Rules:
+    def rules(self, values: NDArray[np.float64]) -> Weights:
         whole, plain = np.rint(values * self.unit).astype(np.int16), self.plain
         weight = np.concatenate([whole[: self.edges], plain.weight[self.edges :]])
-        return Rules(weight, np.concatenate([whole[self.edges :], plain.bias[self.size :]]), plain.form)
+        return Weights(weight, np.concatenate([whole[self.edges :], plain.bias[self.size :]]), plain.form)
 
     def slope(
         self, values: NDArray[np.float64], held: NDArray[np.int16], lanes: NDArray[np.int64]
@@ -172,8 +172,8 @@ class Descent:
 
 
 def descend(
-    space: Space, readings: Readings, plain: Rules, settings: Settings, run: Run, epochs: int, share: float
-) -> Rules:
+    space: Space, readings: Readings, plain: Weights, settings: Settings, run: Run, epochs: int, share: float
+) -> Weights:
     descent = Descent(space, readings, plain, settings)
     first, zeros = descent.first, np.zeros_like(descent.first)
     state = {"values": first, "best": first, "mean": zeros, "square": zeros, "updates": np.array(0)}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.lanes import count_bits, lowest_bit
 from pyinfer.dynamics.vectors import differing, load, override, signed, store, unsigned
-from pyinfer.dynamics.weighted import SUM, TABLE, Bench, Indices, Rows, Rules, Wiring, simulate, target
+from pyinfer.dynamics.weighted import SUM, TABLE, Indices, Plate, Rows, Topology, Weights, simulate, target
 from pyinfer.runtime.jit import inline, kernel, subroutine
 from pyinfer.runtime.rng import Rng, below, uniform
 
@@ -24,7 +24,7 @@ LONGEST_BATCH = 4096
 class Costs(NamedTuple):
     """The regulariser: what each departure from a plain model costs."""
 
-    centre: Rules
+    centre: Weights
     heaviest: NDArray[np.int16]  # (edges,) the largest weight
     weight: NDArray[np.float64]  # (edges,) for each unit away from the centre
     bias: NDArray[np.float64]  # (nodes,) likewise
@@ -45,8 +45,8 @@ class Losses(NamedTuple):
 class Memory(NamedTuple):
     """What is needed to undo a move or a batch."""
 
-    move: Rules
-    batch: Rules
+    move: Weights
+    batch: Weights
     move_level: Rows
     batch_level: Rows
     batch_cycling: NDArray[np.int64]
@@ -65,14 +65,14 @@ class Tally(NamedTuple):
 
 
 @inline
-def _copy_rule(wiring: Wiring, origin: Rules, copy: Rules, node: int) -> None:
+def _copy_rule(wiring: Topology, origin: Weights, copy: Weights, node: int) -> None:
     copy.bias[node], copy.form[node] = origin.bias[node], origin.form[node]
     for edge in range(wiring.start[node], wiring.start[node + 1]):
         copy.weight[edge] = origin.weight[edge]
 
 
 @inline
-def _cost(wiring: Wiring, costs: Costs, rules: Rules, node: int) -> float:
+def _cost(wiring: Topology, costs: Costs, rules: Weights, node: int) -> float:
     total: float = costs.form[node, rules.form[node]]
     if rules.form[node] != TABLE:
         total += costs.bias[node] * abs(rules.bias[node] - costs.centre.bias[node])
@@ -83,7 +83,7 @@ def _cost(wiring: Wiring, costs: Costs, rules: Rules, node: int) -> float:
 
 
 @subroutine
-def _mutate(wiring: Wiring, costs: Costs, rules: Rules, node: int, rng: Rng) -> None:
+def _mutate(wiring: Topology, costs: Costs, rules: Weights, node: int, rng: Rng) -> None:
     first, split, end = signed(wiring.start[node]), signed(wiring.split[node]), signed(wiring.start[node + 1])
     unit, bias, choice = 1 << wiring.shift[node], signed(rules.bias[node]), below(rng, 20)
     if choice == 0:
@@ -115,7 +115,7 @@ def _mutate(wiring: Wiring, costs: Costs, rules: Rules, node: int, rng: Rng) -> 
 
 
 @inline
-def _follow(wiring: Wiring, rules: Rules, bench: Bench, losses: Losses, memory: Memory) -> tuple[float, int, int]:
+def _follow(wiring: Topology, rules: Weights, bench: Plate, losses: Losses, memory: Memory) -> tuple[float, int, int]:
     """Update the dirty nodes and all that they reach. Returns the rise in loss, the nodes changed and the work."""
     blocks, dirty, rise, touched, work = bench.blocks, memory.dirty, 0.0, 0, 0
     for _ in range(MOST_SWEEPS):
@@ -166,7 +166,7 @@ def _follow(wiring: Wiring, rules: Rules, bench: Bench, losses: Losses, memory: 
 
 
 @inline
-def _loss(bench: Bench, losses: Losses) -> float:
+def _loss(bench: Plate, losses: Losses) -> float:
     total = 0.0
     for row in range(len(losses.seen)):
         observed = losses.seen[row]
@@ -179,7 +179,7 @@ def _loss(bench: Bench, losses: Losses) -> float:
 
 
 @subroutine
-def _copy_all(origin: Rules, copy: Rules, level: Rows, level_copy: Rows) -> None:
+def _copy_all(origin: Weights, copy: Weights, level: Rows, level_copy: Rows) -> None:
     for edge in range(len(origin.weight)):
         copy.weight[edge] = origin.weight[edge]
     for node in range(len(origin.bias)):
@@ -190,11 +190,11 @@ def _copy_all(origin: Rules, copy: Rules, level: Rows, level_copy: Rows) -> None
 
 @kernel
 def wander(
-    wiring: Wiring,
+    wiring: Topology,
     costs: Costs,
     losses: Losses,
-    rules: Rules,
-    bench: Bench,
+    rules: Weights,
+    bench: Plate,
     memory: Memory,
     rng: Rng,
     trust: float,

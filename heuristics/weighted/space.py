@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.multilevel import FREE, held_levels
-from pyinfer.dynamics.weighted import MAX, SUM, TABLE, Rules, Wiring
+from pyinfer.dynamics.weighted import MAX, SUM, TABLE, Topology, Weights
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.model.multilevel import MultilevelNetwork, Relationship
 from pyinfer.model.specification import Held, MultilevelStudy
@@ -73,7 +73,7 @@ class Space:
         """Sums over the edges that enter each node."""
         return np.bincount(self.owner, values, len(self.order))
 
-    def _wiring(self, model: MultilevelNetwork) -> Wiring:
+    def _wiring(self, model: MultilevelNetwork) -> Topology:
         tables, filled = [np.zeros(0, np.int8)], 0
         table_start, stride = np.full(len(self.order), -1), np.zeros(len(self.source), np.int32)
         for node, i in enumerate(self.order):
@@ -97,7 +97,7 @@ class Space:
         by_source = np.argsort(self.source[:used], kind="stable")
         reader_start = np.searchsorted(self.source[by_source], np.arange(len(self.order) + 1))
         split = self.start[:-1] + self.per_node(self.sign > 0)
-        return Wiring(
+        return Topology(
             start=self.start.astype(np.uint32),
             split=split.astype(np.uint32),
             source=self.source.astype(np.uint32),
@@ -117,7 +117,7 @@ class Space:
         levels = held_levels(self.network, conditions).T[self.order[: self.relevant]]
         return np.where(levels == FREE, FREE, levels - self.low[: self.relevant, None]).astype(np.int16)
 
-    def plain(self, style: Style) -> Rules:
+    def plain(self, style: Style) -> Weights:
         """The model of a style; a variable with a given formula keeps it."""
         activators, inhibitors = self.per_node(self.sign > 0), self.per_node(self.sign < 0)
         alike = np.maximum(np.where(self.sign > 0, activators[self.owner], inhibitors[self.owner]), 1)
@@ -127,9 +127,9 @@ class Space:
         top = self.span << self.shift
         bias = np.where(activators, style.basal * inhibition, np.where(inhibitors, top, style.source * top))
         form = np.where(self.wiring.table_start >= 0, TABLE, SUM)
-        return Rules(weight.astype(np.int16), np.rint(bias).astype(np.int16), form.astype(np.int16))
+        return Weights(weight.astype(np.int16), np.rint(bias).astype(np.int16), form.astype(np.int16))
 
-    def model(self, rules: Rules) -> MultilevelNetwork:
+    def model(self, rules: Weights) -> MultilevelNetwork:
         """The network with these rules, and without the relationships that have no effect."""
         full = self._with(self.network, rules, range(len(self.order)))
         lean, essences = rules._replace(weight=rules.weight.copy()), {}
@@ -152,13 +152,13 @@ class Space:
 
         return replace(model, relationships=tuple(filter(kept, model.relationships)))
 
-    def _with(self, model: MultilevelNetwork, rules: Rules, nodes: Iterable[int]) -> MultilevelNetwork:
+    def _with(self, model: MultilevelNetwork, rules: Weights, nodes: Iterable[int]) -> MultilevelNetwork:
         variables = list(model.variables)
         for node in nodes:
             variables[self.order[node]] = variables[self.order[node]]._replace(target=self._target(rules, node))
         return replace(model, variables=tuple(variables))
 
-    def _target(self, rules: Rules, node: int) -> Target | None:
+    def _target(self, rules: Weights, node: int) -> Target | None:
         if rules.form[node] == TABLE:
             return self.given[self.order[node]]
         low, span, scale = int(self.low[node]), int(self.span[node]), 1 << int(self.shift[node])

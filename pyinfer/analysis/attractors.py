@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
+from pyinfer.analysis.multilevel import LevelAttractors, level_attractors
 from pyinfer.dynamics.attractors import Attractor, AttractorKind, count_attractors, iter_attractors
 from pyinfer.formats.evidence.conditions import LEVELS, parse_condition
-from pyinfer.formats.models.multilevel import is_multilevel
+from pyinfer.formats.evidence.levels import parse_level
+from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
 from pyinfer.formats.models.networks import network_of, read_prior, tell_undefined
 from pyinfer.formats.names import Names
 from pyinfer.model.knowledge import Prior
+from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, notice
-
-if TYPE_CHECKING:
-    from pyinfer.analysis.multilevel import LevelAttractors
+from pyinfer.runtime.errors import InputError, Location, notice
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def attractors(
     inputs: int | None = None,
     kind: AttractorKind | None = None,
     effort: float = 1.0,
-) -> "Attractors | LevelAttractors":
+) -> Attractors | LevelAttractors:
     """The minimal trap spaces, fixed points (`kind="fixed"`) or synchronous cycles (`"sync"`) of a model.
 
     `inputs` clamps the nodes that have no rule in the file, unless `clamps` sets them. A multi-level
@@ -73,11 +73,10 @@ def attractors(
     if not effort > 0:
         raise InputError(f"--effort must be a positive number, got {effort}")
     if is_multilevel(model):
-        from pyinfer.analysis import multilevel
-
         if inputs is not None:
             raise InputError("--inputs is for Boolean models; give the levels with --set, such as A=2,B=0")
-        return multilevel.attractors(model, _read_levels(clamps) if isinstance(clamps, str) else clamps, kind=kind)
+        levelled = read_multilevel(model)
+        return level_attractors(levelled, _read_levels(clamps or {}, levelled), kind or "sync")
     prior = read_prior(model)
     network, given = network_of(prior), _read_clamps(clamps, prior) if clamps else {}
     if inputs is None:
@@ -89,12 +88,16 @@ def attractors(
     return Attractors(network, given, kind or "trap", effort)
 
 
-def _read_levels(text: str) -> dict[str, str]:
-    levels: dict[str, str] = {}
-    for piece in filter(str.strip, text.split(",")):
-        name, _, level = map(str.strip, piece.rpartition("="))
-        if not name or levels.setdefault(name, level) != level:
+def _read_levels(clamps: Mapping[str, int] | str, model: MultilevelNetwork) -> dict[str, int]:
+    pieces = clamps.split(",") if isinstance(clamps, str) else [f"{name}={level}" for name, level in clamps.items()]
+    levels: dict[str, int] = {}
+    for piece in filter(str.strip, pieces):
+        name, _, text = map(str.strip, piece.rpartition("="))
+        level = parse_level(text, variable := model.variable(name), Location("--set")) if name else None
+        if level is None or levels.setdefault(name, level) != level:
             raise InputError(f"expected each variable once, as in A=2,B=0, got {piece.strip()!r}", "--set")
+        if level != variable.clamp(level):
+            notice(f"{name} ranges from {variable.low} to {variable.high}, so it is held at {variable.clamp(level)}")
     return levels
 
 

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from pyinfer.analysis.attractors import Attractors
 from pyinfer.formats.models.networks import read_network, read_prior
-from pyinfer.model.function import AND, FALSE, NOT, TRUE
+from pyinfer.model.function import run_program
 from pyinfer.model.options import Source
 from pyinfer.model.results import ROW_COLUMNS, Result, Score
-from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, LimitError
 
 if TYPE_CHECKING:
@@ -34,23 +33,12 @@ def to_primes(model: Source) -> dict[str, list[list[dict[str, int]]]]:
 
 def to_sympy(model: Source) -> dict[str, Any]:
     """Each node's rule as a sympy expression."""
-    return {node: _expression(rule) for node, rule in read_network(model).items()}
-
-
-def _expression(rule: Rule) -> Any:
     import sympy
 
-    stack: list[Any] = []
-    for item in rule.postfix():
-        if isinstance(item, str):
-            stack.append(sympy.Symbol(item))
-        elif item in (TRUE, FALSE):
-            stack.append(sympy.true if item == TRUE else sympy.false)
-        elif item == NOT:
-            stack[-1] = ~stack[-1]
-        else:
-            stack[-2:] = [(sympy.And if item == AND else sympy.Or)(*stack[-2:])]
-    return stack[0]
+    return {
+        node: run_program(rule.program, [*map(sympy.Symbol, rule.names), sympy.true, sympy.false])
+        for node, rule in read_network(model).items()
+    }
 
 
 def to_networkx(model: Source) -> "networkx.DiGraph[str]":

@@ -1,17 +1,14 @@
 """Attractors by clingo, for what branching alone does not finish."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import clingo
 
 from pyinfer.dynamics.counting import Allowance, OutOfWork
+from pyinfer.dynamics.cycles import Synchronous
 from pyinfer.dynamics.residual import FREE, OFF, ON, Reduction, Rules, Values
 from pyinfer.model.function import Function
 from pyinfer.runtime.driver import POLL_SECONDS, conflicts_spent, encoding, fact, new_control
-
-if TYPE_CHECKING:
-    from pyinfer.dynamics.cycles import Synchronous
 
 MINIMAL = ("--heuristic=Domain", "--enum-mode=domRec", "--dom-mod=true,show")
 MAX_REMEMBERED = 1 << 21  # states from which the cycle is known
@@ -97,7 +94,7 @@ def nearest_point(reduction: Reduction, observed: Mapping[int, int], allowance: 
     return best
 
 
-def cycles(reduction: Reduction, rules: Rules, update: "Synchronous", allowance: Allowance) -> Iterator[list[int]]:
+def cycles(reduction: Reduction, rules: Rules, update: Synchronous, allowance: Allowance) -> Iterator[list[int]]:
     """Follow each state that some number of steps can reach; if too many are transient, take more steps.
 
     All cycles are known once no such state is left outside them (after Dubrova and Teslenko, 2011).

@@ -8,15 +8,13 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pyinfer.dynamics.counting import Allowance, Factored, OutOfWork
+from pyinfer.dynamics.cycles import MAX_TABLE_NODES, Synchronous, count_combined
 from pyinfer.dynamics.residual import Reduction, Rules, Values, independent_parts
 from pyinfer.model.network import Network
 from pyinfer.runtime.errors import LimitError, listing
-
-if TYPE_CHECKING:
-    from pyinfer.dynamics.cycles import Synchronous
 
 AttractorKind = Literal["trap", "fixed", "sync"]
 Attractor = str | tuple[str, ...]
@@ -55,8 +53,6 @@ def count_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "tr
     with _allowance(network, clamps, effort) as allowance:
         if kind != "sync":
             return _factored(reduction, kind == "fixed", (), allowance).count
-        from pyinfer.dynamics.cycles import count_combined
-
         lengths = []
         for nodes in independent_parts(reduction.regulators(reduction.rules), ()):
             _, cycles = _cycles(reduction, {node: reduction.rules[node] for node in nodes}, allowance)
@@ -106,9 +102,7 @@ def _solve(reduction: Reduction, rules: Rules, fixed: bool, allowance: Allowance
     return trap_spaces(reduction, rules, fixed, allowance)
 
 
-def _cycles(reduction: Reduction, rules: Rules, allowance: Allowance) -> tuple["Synchronous", Iterator[list[int]]]:
-    from pyinfer.dynamics.cycles import MAX_TABLE_NODES, Synchronous
-
+def _cycles(reduction: Reduction, rules: Rules, allowance: Allowance) -> tuple[Synchronous, Iterator[list[int]]]:
     update = Synchronous(reduction, rules)
     if len(rules) <= MAX_TABLE_NODES:
         return update, update.tabulated_cycles()

@@ -30,7 +30,7 @@ class Code(NamedTuple):
     high: NDArray[np.int8]
 
 
-class Lanes(NamedTuple):
+class Block(NamedTuple):
     """One block of conditions. Arrays are (variables, LANES) unless noted."""
 
     held: NDArray[np.int8]
@@ -68,7 +68,7 @@ def settle(model: MultilevelNetwork, conditions: Sequence[Held] | Levels, start:
     >>> settle(model, [{}, {"A": 2}]).levels.tolist()
     [[0, 0], [2, 2]]
     """
-    return Simulator(model).run(
+    return LevelSimulator(model).run(
         conditions if isinstance(conditions, np.ndarray) else held_levels(model, conditions), start
     )
 
@@ -83,7 +83,7 @@ def held_levels(model: MultilevelNetwork, conditions: Sequence[Held]) -> Levels:
     return held
 
 
-class Simulator:
+class LevelSimulator:
     def __init__(self, model: MultilevelNetwork) -> None:
         self.model = model
         steps: list[tuple[float, ...]] = []
@@ -109,7 +109,7 @@ class Simulator:
         found = Settled(np.empty((count, size)), np.empty(count, np.int32), np.empty((count, size), np.int8))
         blocks, flags = np.zeros((4, size, LANES), np.int8), np.zeros((2, LANES), np.int8)
         counts = np.zeros((size, LANES), np.int32), np.zeros(LANES, np.int32)
-        lanes = Lanes(*blocks, *counts, np.zeros(size, np.bool_), *flags, np.zeros((self.depth, LANES)))  # type: ignore[call-arg]
+        lanes = Block(*blocks, *counts, np.zeros(size, np.bool_), *flags, np.zeros((self.depth, LANES)))  # type: ignore[call-arg]
         for first in range(0, count, LANES):
             rows = np.minimum(np.arange(first, first + LANES), count - 1)  # spare lanes repeat the last row
             lanes.held[:], lanes.state[:] = held[rows].T, start[rows].T
@@ -125,7 +125,7 @@ class Simulator:
 
 
 @subroutine
-def _aim(code: Code, lanes: Lanes, node: int) -> bool:
+def _aim(code: Code, lanes: Block, node: int) -> bool:
     """Set a variable's goal from the present state. False if it divides by zero where it is not held."""
     stack, top, zeros = lanes.stack, -1, 0
     for step in range(code.start[node], code.start[node + 1]):
@@ -171,7 +171,7 @@ def _aim(code: Code, lanes: Lanes, node: int) -> bool:
 
 
 @kernel
-def _settle(code: Code, lanes: Lanes, steps: int) -> int:
+def _settle(code: Code, lanes: Block, steps: int) -> int:
     """Brent's cycle search in every lane. Returns the steps since the last mark, or -1 - n if n divides by zero."""
     size, marked, step = len(code.low), 0, 0
     period, moving, away = lanes.period, lanes.moving, lanes.away

@@ -7,16 +7,15 @@ ones, so dropping those that do leaves exactly the minimal ones. Each lane picks
 lanes share the shape of the tree and little work is spent on idle lanes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit, Conditions, apply_rule, build_circuit, build_conditions
+from pyinfer.dynamics.circuit import Circuit, Conditions, apply_rule
 from pyinfer.dynamics.lanes import Lanes, Rows, any_lane, load, lowest_bit, new_rows, no_lanes, store
-from pyinfer.dynamics.wiring import Wiring, wire
-from pyinfer.model.network import Network
+from pyinfer.dynamics.wiring import Wiring
 from pyinfer.runtime.jit import inline, kernel
 
 MAX_DEPTH = 128
@@ -196,23 +195,3 @@ def explore(circuit: Circuit, conditions: Conditions, block: int, memory: Explor
         unfinished |= load(state, level * width + width - 1)
     store(memory.unfinished, 0, unfinished)
     return work
-
-
-def list_trap_spaces(network: Network, clamps: Mapping[str, int], work: int) -> NDArray[np.uint8] | None:
-    """The minimal trap spaces as rows of 0, 1 and 2 (free) over `network.nodes`.
-
-    None if that takes more than `work` rule applications, or if there are thousands.
-
-    >>> from pyinfer.model.rule import Rule
-    >>> list_trap_spaces(Network({"A": Rule.copy_of("A"), "B": ~Rule.copy_of("B")}), {}, 1000).tolist()
-    [[1, 2], [0, 2]]
-    """
-    wiring = wire({node: rule.signs for node, rule in network.items()})
-    memory = new_exploration(wiring, keep_all=True)
-    explore(build_circuit(network, wiring), build_conditions([clamps.items()], wiring), 0, memory, work)
-    if memory.unfinished.any():
-        return None
-    bits = (memory.leaves[: memory.sizes[0], :-1, 0] & 1).astype(np.uint8)
-    columns = np.argsort(memory.kept)[[wiring.index[node] for node in network.nodes]]
-    spaces: NDArray[np.uint8] = (2 - bits[:, 0::2] - 2 * bits[:, 1::2])[:, columns]
-    return spaces

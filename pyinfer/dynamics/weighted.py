@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.lanes import lowest_bit
+from pyinfer.dynamics.simd import aligned_zeros
 from pyinfer.dynamics.vectors import (
     WIDTH,
     add,
@@ -34,7 +35,7 @@ Rows = NDArray[np.int16]  # (nodes * blocks, WIDTH): row node * blocks + block
 Indices = NDArray[np.uint32]
 
 
-class Wiring(NamedTuple):
+class Topology(NamedTuple):
     """A graph, with nodes ordered so that few edges lead backwards."""
 
     start: Indices  # (nodes + 1,) node n owns edges start[n]:start[n + 1], activators first
@@ -49,13 +50,13 @@ class Wiring(NamedTuple):
     table: NDArray[np.int8]
 
 
-class Rules(NamedTuple):
+class Weights(NamedTuple):
     weight: NDArray[np.int16]  # (edges,) never negative
     bias: NDArray[np.int16]  # (nodes,)
     form: NDArray[np.int16]  # (nodes,)
 
 
-class Bench(NamedTuple):
+class Plate(NamedTuple):
     """Conditions, the levels that they settle at, and room to work."""
 
     blocks: int
@@ -73,12 +74,10 @@ class Bench(NamedTuple):
 
 def aligned_rows(rows: int) -> Rows:
     """Zeros whose rows do not straddle cache lines."""
-    raw = np.zeros((rows + 1) * WIDTH, np.int16)
-    skip = -raw.ctypes.data % (2 * WIDTH) // 2
-    return raw[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+    return aligned_zeros((rows, WIDTH), np.int16)
 
 
-def new_bench(held: NDArray[Any]) -> Bench:
+def new_bench(held: NDArray[Any]) -> Plate:
     """`held` is (nodes, conditions). Spare lanes repeat the last condition."""
     size, count = held.shape
     blocks = -(-count // WIDTH)
@@ -86,11 +85,11 @@ def new_bench(held: NDArray[Any]) -> Bench:
     rows[:] = np.pad(held, ((0, 0), (0, -count % WIDTH)), "edge").reshape(rows.shape)
     state, goal, mark, total, looked_up = map(aligned_rows, (size, size, size, size, 1))
     cycling, stale, entry = np.zeros(blocks, np.int64), np.zeros(size, np.bool_), np.zeros(WIDTH, np.int32)
-    return Bench(blocks, rows, level, cycling, state, goal, mark, total, stale, entry, looked_up)
+    return Plate(blocks, rows, level, cycling, state, goal, mark, total, stale, entry, looked_up)
 
 
 @inline
-def target(wiring: Wiring, rules: Rules, bench: Bench, node: int, levels: Rows, blocks: int, block: int) -> Any:
+def target(wiring: Topology, rules: Weights, bench: Plate, node: int, levels: Rows, blocks: int, block: int) -> Any:
     """A node's target in one block of `levels`, were it free."""
     first, split, end, form = wiring.start[node], wiring.split[node], wiring.start[node + 1], rules.form[node]
     if form == TABLE:
@@ -119,7 +118,7 @@ def target(wiring: Wiring, rules: Rules, bench: Bench, node: int, levels: Rows, 
 
 
 @kernel
-def simulate(wiring: Wiring, rules: Rules, bench: Bench) -> int:
+def simulate(wiring: Topology, rules: Weights, bench: Plate) -> int:
     """Fill `level` and `cycling` by synchronous steps from the lowest levels, and return the work done.
 
     A lane in which no state recurs within HORIZON steps gets its mean over the later half.

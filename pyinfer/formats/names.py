@@ -78,6 +78,11 @@ def plain_name(name: str) -> str:
     return name if is_name(name) else f"_{name}"
 
 
+def original_names(prior: Prior) -> dict[str, str]:
+    """The names as the file has them, of the nodes that `plain_name` respelt."""
+    return {nodes[0]: old for old, nodes in prior.aliases.items() if nodes == (plain_name(old),)}
+
+
 def identifier(name: str) -> str:
     """The nearest name of letters, digits and _ that starts with no digit."""
     return re.sub(r"^(?=\d)", "_", plain_name(re.sub(r"\W", "_", name, flags=re.ASCII)))

@@ -4,8 +4,9 @@ Variables are positions, not names, so all rules of one shape share one `Functio
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
@@ -45,24 +46,29 @@ def _too_large() -> LimitError:
     return LimitError(f"the rule needs a decision diagram of over {MAX_DIAGRAM:,} nodes; split it over helper nodes")
 
 
-def build_bdd(program: Iterable[int]) -> BDDFunction:
-    operands = _operands()
-    stack: list[BDDFunction] = []
-    try:
-        for code in program:
-            if code >= TRUE:
-                stack.append(operands[code])
-            elif code == NOT:
-                stack[-1] = ~stack[-1]
-            else:
-                right = stack.pop()
-                stack[-1] = stack[-1] & right if code == AND else stack[-1] | right
-    except DDMemoryError:
-        stack.clear()
-        right = operands[TRUE]
-        right.manager.gc()
-        raise _too_large() from None
+def run_program(program: Iterable[int], operands: Sequence[Any]) -> Any:
+    """A formula's value for any operands with ~, & and |: one for each variable, then true and false.
+
+    >>> run_program((0, 1, NOT, AND), [0b1100, 0b1010, 0b1111, 0]) == 0b0100
+    True
+    """
+    stack: list[Any] = []
+    for code in program:
+        if code >= TRUE:
+            stack.append(operands[code])
+        elif code == NOT:
+            stack[-1] = ~stack[-1]
+        else:
+            right = stack.pop()
+            stack[-1] = stack[-1] & right if code == AND else stack[-1] | right
     return stack[0]
+
+
+def build_bdd(program: Iterable[int]) -> BDDFunction:
+    with suppress(DDMemoryError):  # its traceback holds the parts, so they can be freed only afterwards
+        return cast(BDDFunction, run_program(program, _operands()))
+    _operands()[TRUE].manager.gc()
+    raise _too_large()
 
 
 class Function:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.analysis.adapters import Adapter, Floats, Trait, Traits, Where, grouped
-from pyinfer.dynamics.multilevel import MAX_STEPS, Simulator, held_levels
+from pyinfer.dynamics.multilevel import MAX_STEPS, LevelSimulator, held_levels
 from pyinfer.formats.evidence.levels import parse_level, read_specification
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.model.evidence import Condition
@@ -67,7 +67,7 @@ class Models(Adapter):
         held, step = held_levels(self._network, list(map(dict, conditions))), max(1, BATCH_CELLS // len(self.nodes))
         columns, unsettled = [self._network.index[node] for node in nodes], 0
         for model in self.models:
-            simulator, parts = Simulator(model), []
+            simulator, parts = LevelSimulator(model), []
             for first in range(0, len(held), step):
                 found = simulator.run(held[first : first + step])
                 parts.append(found.levels[:, columns])

@@ -66,7 +66,7 @@ class Models(Adapter):
 
     def activities(self, conditions: Sequence[Condition], nodes: Sequence[str]) -> Iterator[Floats]:
         # With two levels, the multi-level dynamics is the synchronous update, and it runs many conditions at once.
-        from pyinfer.dynamics.multilevel import FREE, MAX_STEPS, Simulator
+        from pyinfer.dynamics.multilevel import FREE, MAX_STEPS, LevelSimulator
 
         starts, counts = state_matrix(list(self._initial)).astype(np.int8), np.array(list(self._initial.values()))
         held = np.full((len(conditions), len(self.nodes)), FREE, np.int8)
@@ -75,7 +75,7 @@ class Models(Adapter):
                 row[self._places[node]] = value
         step = max(1, BATCH_CELLS // starts.size)
         for model in self.models:
-            simulator, parts = Simulator(from_boolean(Network({node: model[node] for node in self.nodes}))), []
+            simulator, parts = LevelSimulator(from_boolean(Network({node: model[node] for node in self.nodes}))), []
             for first in range(0, len(held), step):
                 clamps = np.repeat(batch := held[first : first + step], len(starts), 0)
                 found = simulator.run(clamps, np.where(clamps == FREE, np.tile(starts, (len(batch), 1)), clamps))

@@ -1,19 +1,15 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pyinfer.cli import options
-from pyinfer.cli.output import print_json
 from pyinfer.runtime.errors import LimitError, notice
-
-if TYPE_CHECKING:
-    from pyinfer.analysis.attractors import Attractors
-    from pyinfer.analysis.multilevel import LevelAttractors
 
 NOUNS = {"trap": "minimal trap space", "fixed": "fixed point", "sync": "synchronous attractor"}
 MOST_COLUMNS = 16  # up to here, a node per line is the easier to read
@@ -40,47 +36,44 @@ def command(model: Path, clamps: tuple[str, ...], count: bool, limit: int, as_js
 
     sys.set_int_max_str_digits(0)  # 2 ** 15000 attractors are no error
     found = attractors(model, ",".join(clamps), **options.given(rest))
-    if not isinstance(found, Attractors):
-        _print_levels(found, rest["kind"] or "sync", 0 if count else limit or found.count, as_json)
-    elif count and as_json:
-        print_json({"nodes": found.nodes, "kind": found.kind, "attractors": [], "count": found.count, "complete": True})
-    elif count:
-        click.echo(_counted(found.count, found.kind))
+    stream: Iterator[Any]
+    more: dict[str, Any] = {}
+    if isinstance(found, Attractors):
+        stream, proved = iter(found), True
     else:
-        _print_listing(found, limit, as_json)
+        stream, proved = iter(found.attractors if as_json else found.cycles), found.complete
+        more = {"settled": found.settled, "claims": found.claims}
+    total: int | None = found.count if count else None  # before anything is printed, since counting may fail
+    listed = _print_listing(found.nodes, found.kind, () if count else islice(stream, limit or None), as_json)
+    if cut := not count and next(stream, None) is not None:
+        with suppress(LimitError):
+            total = found.count
+        notice(f"incomplete: listed {listed:,} of {f'{total:,}' if total else 'more'}; --limit 0 lists all")
+    number, counted = total or listed, not cut or total is not None
+    if as_json:
+        fields = {"count": number, "counted": counted, "complete": proved and not cut} | more
+        click.echo("], " + json.dumps(fields)[1:])
+    else:
+        bound = "over " if not counted else "" if proved else "at least "
+        click.echo("\n".join([f"{bound}{number:,} {NOUNS[found.kind]}{'s' * (number != 1)}", *more.get("claims", ())]))
 
 
-def _counted(count: int, kind: str) -> str:
-    return f"{count:,} {NOUNS[kind]}{'s' * (count != 1)}"
+def _print_listing(nodes: Sequence[str], kind: str, attractors: Iterable[Any], as_json: bool) -> int:
+    """Print them as they are found, and return how many there were. The JSON is left open after the last."""
+    listed = 0
 
-
-def _print_listing(found: "Attractors", limit: int, as_json: bool) -> None:
-    stream, listed = iter(found), 0
-
-    def counting() -> Iterator[str | tuple[str, ...]]:
+    def counting() -> Iterator[Any]:
         nonlocal listed
-        for attractor in islice(stream, limit or None):
+        for attractor in attractors:
             listed += 1
             yield attractor
 
     if as_json:
-        sys.stdout.write(f'{{"nodes": {json.dumps(found.nodes)}, "kind": "{found.kind}", "attractors": [')
+        sys.stdout.write(f'{{"nodes": {json.dumps(nodes)}, "kind": "{kind}", "attractors": [')
         sys.stdout.writelines(", " * (listed > 1) + json.dumps(attractor) for attractor in counting())
     else:
-        _print_states(found.nodes, ([each] if isinstance(each, str) else each for each in counting()))
-    total: int | None = listed
-    if not (complete := next(stream, None) is None):
-        try:
-            total = found.count
-        except LimitError:
-            total = None
-        notice(f"incomplete: listed {listed:,} of {f'{total:,}' if total else 'more'}; --limit 0 lists all")
-    if as_json:
-        click.echo(
-            "], " + json.dumps({"count": total or listed, "counted": total is not None, "complete": complete})[1:]
-        )
-    else:
-        click.echo(("over " * (total is None)) + _counted(total or listed, found.kind))
+        _print_states(nodes, ([each] if isinstance(each, str) else each for each in counting()))
+    return listed
 
 
 def _print_states(nodes: Sequence[str], cycles: Iterable[Sequence[Sequence[object]]]) -> None:
@@ -98,15 +91,3 @@ def _print_states(nodes: Sequence[str], cycles: Iterable[Sequence[Sequence[objec
         width = max(map(len, nodes))
         for i, node in enumerate(nodes):
             click.echo(f"{node:{width}}  " + "  ".join(">".join(str(state[i]) for state in cycle) for cycle in first))
-
-
-def _print_levels(found: "LevelAttractors", kind: str, limit: int, as_json: bool) -> None:
-    complete = found.complete and not 0 < limit < found.count
-    if 0 < limit < found.count:
-        notice(f"incomplete: listed {limit:,} of {found.count:,}; --limit 0 lists all")
-    if as_json:
-        fields = {"nodes": found.nodes, "attractors": found.attractors[:limit], "count": found.count}
-        print_json(fields | {"complete": complete, "settled": found.settled, "claims": found.claims})
-    else:
-        _print_states(found.nodes, found.cycles[:limit])
-        click.echo("\n".join(["at least " * (not found.complete) + _counted(found.count, kind), *found.claims]))

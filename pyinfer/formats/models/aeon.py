@@ -3,7 +3,7 @@
 import re
 
 from pyinfer.formats.formula import is_name
-from pyinfer.formats.models.bnet import Rules, statements
+from pyinfer.formats.models.bnet import Definitions, statements
 from pyinfer.formats.models.sketch import Sketch, parse_sketch
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import MAX_REGULATORS
@@ -80,9 +80,9 @@ def parse_aeon(text: str, source: str = "<string>") -> Prior:
     return Prior(tuple(graph), edges, dict(rules), knowledge, unknown, source=source)
 
 
-def _read_lines(text: str, source: str) -> tuple[dict[str, _Regulation], dict[str, str], Rules]:
+def _read_lines(text: str, source: str) -> tuple[dict[str, _Regulation], dict[str, str], Definitions]:
     graph: dict[str, _Regulation] = {}
-    formulas, rules = {}, Rules()
+    formulas, rules = {}, Definitions()
     for where, line in statements(text, source):
         if line.startswith("$") and ":" in line:
             node, _, formula = map(str.strip, line[1:].partition(":"))
@@ -101,7 +101,7 @@ def _read_lines(text: str, source: str) -> tuple[dict[str, _Regulation], dict[st
     return graph, formulas, rules
 
 
-def _refuse_shared_functions(sketches: dict[str, Sketch], rules: Rules, graph: dict[str, _Regulation]) -> None:
+def _refuse_shared_functions(sketches: dict[str, Sketch], rules: Definitions, graph: dict[str, _Regulation]) -> None:
     users: dict[str, str] = {}
     for node, sketch in sketches.items():
         for function, arguments in dict(sketch.calls.values()).items():

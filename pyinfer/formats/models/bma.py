@@ -14,6 +14,7 @@ from pyinfer.model.network import MAX_NODES
 from pyinfer.runtime.errors import InputError, LimitError, Location, did_you_mean, listing, notice
 
 SIGNS = {"activator": 1, "0": 1, "inhibitor": -1, "1": -1}
+RESTING = "RestingLevels"  # among a model's extras, so that BioModelAnalyzer's JSON keeps them
 SPACING = 90  # between variables that have no place in the layout
 
 

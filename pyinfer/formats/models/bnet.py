@@ -24,7 +24,7 @@ def statements(text: str, source: str, comment: str = "#") -> Iterator[tuple[Loc
             yield Location(source, number), line
 
 
-class Rules(dict[str, Rule]):
+class Definitions(dict[str, Rule]):
     """Rules as a file defines them, one by one."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
     >>> parse_bnet("targets, functions\\nV-ATPase, true\\n8-nitro, not V-ATPase").network()
     Network({'V-ATPase': '1', '8-nitro': '!V-ATPase'})
     """
-    rules = Rules()
+    rules = Definitions()
     headed = ""
     for where, line in statements(text, source):
         if (line == headed or not (rules or headed)) and (header := _HEADER.fullmatch(line.rstrip(",; \t"))):
@@ -82,7 +82,7 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
 
 def parse_booleannet(text: str, source: str = "<string>") -> Prior:
     """Read `A *= rule` lines. A node that has only an initial value is an input, which rests at that value."""
-    rules = Rules()
+    rules = Definitions()
     lines = list(statements(text, source))
     starred = any(_UPDATE.fullmatch(line) for _, line in lines)
     initial: dict[str, str] = {}

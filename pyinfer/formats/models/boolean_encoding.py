@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.formats.models.target_syntax import parse_target
+from pyinfer.formats.models.target_syntax import balanced, parse_target
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.multilevel import MAX_TABLE, MultilevelNetwork
 from pyinfer.model.network import Network
@@ -101,6 +101,4 @@ def from_boolean(network: Network) -> MultilevelNetwork:
 
 
 def _nested(operator: int, parts: list[str]) -> str:
-    if (half := len(parts) // 2) == 0:
-        return parts[0]
-    return f"{'min' if operator == AND else 'max'}({_nested(operator, parts[:half])},{_nested(operator, parts[half:])})"
+    return balanced("min({0},{1})" if operator == AND else "max({0},{1})", parts)

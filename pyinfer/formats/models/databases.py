@@ -104,7 +104,7 @@ def read_genes(source: Source) -> list[Gene]:
     if isinstance(source, list | tuple):
         return [Gene(str(name), str(name), frozenset(), Location("<genes>", i)) for i, name in enumerate(source, 1)]
     titles = {*GENE_COLUMNS["gene"], "node"}
-    if (table := find_table(source, lambda cells: _is_gene_header(cells, titles))) is None:
+    if (table := find_table(source, lambda cells: not titles.isdisjoint(map(fold, cells)))) is None:
         lines = enumerate(read_text(Path(source_name(source))).split("\n"), 1)
         names = ((n, name.strip(' "')) for n, line in lines for name in re.split(r"[\t,;]", line.partition("#")[0]))
         return [Gene(name, name, frozenset(), Location(source_name(source), n)) for n, name in names if name]
@@ -117,7 +117,3 @@ def read_genes(source: Source) -> list[Gene]:
             raise InputError("names no gene; fill in the row or remove it", where)
         genes.append(Gene(symbol or node, node or symbol, roles, where))
     return genes
-
-
-def _is_gene_header(cells: list[str], titles: set[str]) -> bool:
-    return not titles.isdisjoint(map(fold, cells))

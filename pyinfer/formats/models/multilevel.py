@@ -4,6 +4,8 @@ import re
 from os import PathLike
 from pathlib import Path
 
+from pyinfer.formats.models.bma import RESTING as RESTING
+from pyinfer.formats.models.bma import parse_bma
 from pyinfer.formats.text import read_text
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
@@ -11,7 +13,6 @@ from pyinfer.runtime.errors import InputError
 
 BMA = re.compile(r'"[Mm]odel"\s*:\s*\{')
 MULTI_VALUED = re.compile(r"""(?:maxLevel|resultLevel)\s*=\s*["']\s*0*(?:[2-9]|[1-9]\d)""")
-RESTING = "RestingLevels"  # among a model's extras, so that BioModelAnalyzer's JSON keeps them
 
 
 def resting_levels(model: MultilevelNetwork) -> dict[str, int]:
@@ -52,6 +53,4 @@ def read_multilevel(source: Source) -> MultilevelNetwork:
         return parse_levelled_sbml(read_text(path), str(path))
     if path.suffix.lower() != ".json":
         raise InputError("expected a multi-level model: BioModelAnalyzer's .json, or SBML-qual", str(path))
-    from pyinfer.formats.models.bma import parse_bma
-
     return parse_bma(read_text(path), str(path))

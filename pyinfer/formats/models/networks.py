@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Container
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from pyinfer.formats.models import bnet, graphs
+from pyinfer.formats.models.aeon import parse_aeon
+from pyinfer.formats.models.objects import prior_of
 from pyinfer.formats.names import plain_name, rename, renaming
-from pyinfer.formats.table import find_table
 from pyinfer.formats.text import decode, read_bytes
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import MAX_NODES, Network
@@ -27,12 +27,7 @@ SUFFIXES = {
 
 def read_prior(source: Source) -> Prior:
     """All that a file or Python object says of a network. Every name in the result can stand in a formula."""
-    if isinstance(source, str | PathLike):
-        prior = _read_file(Path(source))
-    else:
-        from pyinfer.formats.models.objects import prior_of
-
-        prior = prior_of(source)
+    prior = _read_file(Path(source)) if isinstance(source, str | PathLike) else prior_of(source)
     if len(prior.nodes) > MAX_NODES:
         raise LimitError(f"the network has {len(prior.nodes):,} nodes; the limit is {MAX_NODES:,}", prior.source)
     if renamed := renaming(prior.nodes, plain_name):
@@ -80,46 +75,23 @@ def _read_file(path: Path) -> Prior:
             raise InputError("GINsim's own format is not supported; export the model as SBML-qual", name)
         if prior := graphs.read_edge_list(path, name):
             return prior
-        _refuse_evidence(path)
         raise InputError("expected an edge list, with the columns source, sign and target", name)
     text = decode(content, name)
     kind = SUFFIXES.get(path.suffix.lower())
     if kind in (None, "sif") and (prior := graphs.read_edge_list(path, name)):
         return prior
-    if kind is None:
-        _refuse_evidence(path)
     match kind or _recognise(text, name):
         case "sbml":
             from pyinfer.formats.models.sbml import parse_sbml
 
             return parse_sbml(text, name)
         case "aeon":
-            from pyinfer.formats.models.aeon import parse_aeon
-
             return parse_aeon(text, name)
         case "sif":
             return graphs.parse_sif(text, name)
         case "booleannet":
             return bnet.parse_booleannet(text, name)
     return bnet.parse_booleannet(text, name) if _starred(text) else bnet.parse_bnet(text, name)
-
-
-def _refuse_evidence(path: Path) -> None:
-    """Say so if the network and the evidence were swapped."""
-    from pyinfer.formats.evidence import levels as specification
-    from pyinfer.formats.evidence import tables as evidence
-
-    def is_wide(cells: list[str]) -> bool:
-        return sum(map(bool, cells)) > 1 and evidence.BITS.keys().isdisjoint(cells) and not cells[0].startswith("#")
-
-    found = False
-    with suppress(InputError):  # it need not be a table at all
-        if find_table(path, lambda cells: evidence._has_titles(cells) or specification.is_header(cells)):
-            found = True
-        elif (states := find_table(path, is_wide)) and states.rows:
-            found = all(sum(cell.lower() in evidence.BITS for cell in row.cells) > 1 for row in states.rows[:3])
-    if found:
-        raise InputError("holds evidence, not a network; give the network first, then the evidence", str(path))
 
 
 def _starred(text: str) -> bool:

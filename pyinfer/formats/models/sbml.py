@@ -4,8 +4,9 @@ import operator
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise, product
 from typing import Any, TypeVar
 from xml.parsers import expat
@@ -13,13 +14,12 @@ from xml.parsers import expat
 import libsbml
 
 from pyinfer.formats.formula import IMPLIES, XOR, build_rule
-from pyinfer.formats.models.graphs import SIGNS
-from pyinfer.formats.names import identifier, plain_name, rename, renaming
+from pyinfer.formats.names import identifier, original_names, rename, renaming
 from pyinfer.formats.text import notice_once
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge
-from pyinfer.model.rule import Rule
+from pyinfer.model.rule import Literal, Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location, did_you_mean, listing, notice
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ _RELATIONS = {
     libsbml.AST_RELATIONAL_LT: operator.lt,
 }
 _SIGN_CODES = {1: libsbml.INPUT_SIGN_POSITIVE, -1: libsbml.INPUT_SIGN_NEGATIVE, 0: libsbml.INPUT_SIGN_DUAL}
-_WAYS = {libsbml.INPUT_SIGN_POSITIVE: SIGNS["+"], libsbml.INPUT_SIGN_NEGATIVE: SIGNS["-"]}
+_WAYS = {libsbml.INPUT_SIGN_POSITIVE: (1,), libsbml.INPUT_SIGN_NEGATIVE: (-1,)}
 
 
 def read_qual(text: str, source: str, convert: Callable[[Any], T]) -> T:
@@ -149,11 +149,11 @@ def _asked_levels(qual: Any) -> Iterator[tuple[str, int]]:
     for transition in qual.getListOfTransitions():
         inputs = [part for part in transition.getListOfInputs() if part.isSetThresholdLevel()]
         yield from ((part.getQualitativeSpecies(), part.getThresholdLevel()) for part in inputs)
-        thresholds = {part.getId(): part.getThresholdLevel() for part in inputs}
+        thresholds = thresholds_of(transition)
         pending = [term.getMath() for term in transition.getListOfFunctionTerms() if term.isSetMath()]
         while pending:
             node = pending.pop()
-            pending += (children := [node.getChild(i) for i in range(node.getNumChildren())])
+            pending += (children := children_of(node))
             for left, right in pairwise(children if node.getType() in _RELATIONS else ()):
                 for name, other, strict in ((left, right, above), (right, left, below)):
                     level = other.getValue() if other.isNumber() else thresholds.get(other.getName(), 0)
@@ -169,7 +169,7 @@ def transitions_of(qual: Any, source: str) -> dict[str, Any]:
         where = Location(source, transition.getLine())
         inputs, outputs = list(transition.getListOfInputs()), list(transition.getListOfOutputs())
         for part in (*inputs, *outputs):
-            _check_species(part.getQualitativeSpecies(), constant, where)
+            check_species(part.getQualitativeSpecies(), constant, where)
         if not outputs:
             raise InputError("the transition has no output; name the species that it sets", where)
         if inputs or transition.getDefaultTerm() or transition.getNumFunctionTerms():
@@ -188,6 +188,30 @@ def resting_of(qual: Any, regulated: Container[str]) -> dict[str, int]:
     return {entry.getId(): entry.getInitialLevel() for entry in entries if entry.isSetInitialLevel()}
 
 
+def inputs_of(transition: Any) -> list[Literal]:
+    """The species that a transition lists, with each sign that they may have."""
+    parts = transition.getListOfInputs()
+    return [(part.getQualitativeSpecies(), sign) for part in parts for sign in _WAYS.get(part.getSign(), (1, -1))]
+
+
+def thresholds_of(transition: Any) -> dict[str, int]:
+    return {i.getId(): i.getThresholdLevel() for i in transition.getListOfInputs() if i.isSetThresholdLevel()}
+
+
+def terms_of(transition: Any, top: int, where: Location) -> tuple[int | None, list[Any]]:
+    """The default level and the function terms. AEON writes an unknown rule as a transition that has neither."""
+    default, terms = transition.getDefaultTerm(), list(transition.getListOfFunctionTerms())
+    if default is None and not terms:
+        return None, []
+    if default is None or any(not 0 <= term.getResultLevel() <= top for term in (default, *terms)):
+        raise InputError(f"the transition needs a defaultTerm, and resultLevels from 0 to {top}", where)
+    return default.getResultLevel(), terms
+
+
+def children_of(node: Any) -> list[Any]:
+    return [node.getChild(i) for i in range(node.getNumChildren())]
+
+
 def parse_sbml(text: str, source: str = "<string>") -> Prior:
     """Nodes bear their species' names where those are distinct, and else their ids; either works in data."""
     return read_qual(text, source, lambda qual: _named(_prior(qual, source), qual))
@@ -204,16 +228,13 @@ def _prior(qual: Any, source: str) -> Prior:
         if rule := _rule(transition, species, source):
             rules[node] = rule
         else:
-            ways = (
-                (i.getQualitativeSpecies(), _WAYS.get(i.getSign(), SIGNS["?"])) for i in transition.getListOfInputs()
-            )
-            edges += [Edge(name, node, way) for name, signs in ways for way in signs]
+            edges += [Edge(name, node, sign) for name, sign in inputs_of(transition)]
     given = Knowledge(rules=rules if edges else {}, resting=resting_of(qual, transitions))
     edges += [Edge(name, node, sign) for node, rule in rules.items() for name, sign in rule.literals]
     return Prior(tuple(species), tuple(dict.fromkeys(edges)), rules, given, source=source)
 
 
-def _check_species(name: str, species: Mapping[str, int], where: Location) -> None:
+def check_species(name: str, species: Collection[str], where: Location) -> None:
     if name not in species:
         raise InputError(f"{name!r} is not the id of a species{did_you_mean(name, species)}", where)
 
@@ -229,29 +250,24 @@ def _named(prior: Prior, qual: Any) -> Prior:
     bearers: dict[str, tuple[str, ...]] = {}
     for key in sorted(taken):
         bearers[labels[key]] = (*bearers.get(labels[key], ()), key)
-    aliased = Prior(prior.nodes, prior.edges, prior.rules, prior.knowledge, aliases=bearers, source=prior.source)
-    return rename(aliased, {key: label for key, label in labels.items() if key not in taken and key != label})
+    named = {key: label for key, label in labels.items() if key not in taken and key != label}
+    return rename(replace(prior, aliases=bearers), named)
 
 
 def _rule(transition: Any, species: Mapping[str, int], source: str) -> Rule | None:
-    """None if the transition lists only its inputs, which is how AEON writes an unknown rule."""
-    default, terms = transition.getDefaultTerm(), list(transition.getListOfFunctionTerms())
-    where = Location(source, transition.getLine())
-    if default is None and not terms:
+    """None if the transition lists only its inputs."""
+    default, terms = terms_of(transition, 1, where := Location(source, transition.getLine()))
+    if default is None:
         return None
-    if default is None or any(term.getResultLevel() not in (0, 1) for term in (default, *terms)):
-        raise InputError("a transition needs a defaultTerm, and a resultLevel of 0 or 1 on every term", where)
-    thresholds = {i.getId(): i.getThresholdLevel() for i in transition.getListOfInputs() if i.isSetThresholdLevel()}
+    thresholds = thresholds_of(transition)
     index: dict[str, int] = {}
     program: list[int] = []
     for term in terms:
-        if term.getResultLevel() != default.getResultLevel():
+        if term.getResultLevel() != default:
             items = _Math(species, thresholds, Location(source, term.getLine())).postfix(term.getMath())
             codes = [index.setdefault(item, len(index)) if isinstance(item, str) else item for item in items]
             program += codes + [OR] * bool(program)
-    if not program:
-        return Rule.always(default.getResultLevel())
-    return build_rule(index, program + [NOT] * default.getResultLevel(), where)
+    return build_rule(index, program + [NOT] * default, where) if program else Rule.always(default)
 
 
 class _Math:
@@ -269,7 +285,7 @@ class _Math:
             if isinstance(node := pending.pop(), int):
                 items.append(node)
                 continue
-            kind, children = node.getType(), [node.getChild(i) for i in range(node.getNumChildren())]
+            kind, children = node.getType(), children_of(node)
             if kind in _JOINS and children:
                 for child in reversed(children[1:]):
                     pending += [_JOINS[kind], child]
@@ -295,7 +311,7 @@ class _Math:
             raise InputError(f"expected and, or, not, xor or a comparison of levels, got <{found}>", self.where)
         if (name := str(node.getName())) in self.thresholds and name not in self.species:
             return self.thresholds[name]
-        _check_species(name, self.species, self.where)
+        check_species(name, self.species, self.where)
         return name
 
 
@@ -313,9 +329,7 @@ def _compare(relation: Callable[[Any, Any], bool], left: str | float, right: str
 def format_sbml(prior: Prior) -> str:
     """Species keep the nodes' names, and get ids that SBML allows. A node without a rule is a constant species."""
     ids = {node: node for node in prior.nodes} | renaming(prior.nodes, identifier)
-    labels = {
-        nodes[0]: old for old, nodes in prior.aliases.items() if nodes == (plain_name(old),) and old.isprintable()
-    }
+    labels = {node: old for node, old in original_names(prior).items() if old.isprintable()}
     prefix = "tr_"
     while any(key.startswith(prefix) for key in ids.values()):  # all ids share one namespace
         prefix += "_"

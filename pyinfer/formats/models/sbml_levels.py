@@ -8,11 +8,11 @@ from typing import Any
 
 import libsbml
 
-from pyinfer.formats.models.multilevel import RESTING
-from pyinfer.formats.models.sbml import read_qual, resting_of, top_levels, transitions_of
-from pyinfer.formats.models.target_syntax import MAX_NESTING, parse_target
+from pyinfer.formats.models import sbml
+from pyinfer.formats.models.bma import RESTING
+from pyinfer.formats.models.target_syntax import MAX_NESTING, balanced, parse_target
 from pyinfer.model.multilevel import MAX_LEVEL, MultilevelNetwork, Relationship, Variable
-from pyinfer.runtime.errors import InputError, LimitError, Location, did_you_mean
+from pyinfer.runtime.errors import InputError, LimitError, Location
 
 # Both sides are whole numbers.
 RELATIONS = {
@@ -28,36 +28,30 @@ CONNECTIVES = {  # and the value without operands
     libsbml.AST_LOGICAL_OR: ("max({0},{1})", "0"),
     libsbml.AST_LOGICAL_XOR: ("abs({0}-{1})", "0"),
 }
-SIGNS = {libsbml.INPUT_SIGN_POSITIVE: (1,), libsbml.INPUT_SIGN_NEGATIVE: (-1,)}
 
 
 def parse_levelled_sbml(text: str, source: str = "<string>") -> MultilevelNetwork:
     """Variables bear their species' names where those are distinct, and else their ids."""
-    return read_qual(text, source, lambda qual: _network(qual, source))
+    return sbml.read_qual(text, source, lambda qual: _network(qual, source))
 
 
 def _network(qual: Any, source: str) -> MultilevelNetwork:
     species = _species(qual, source)
     formulas = {key: f"var({variable.id})" for key, variable in species.items()}  # inputs keep their level
-    transitions = transitions_of(qual, source)
+    transitions = sbml.transitions_of(qual, source)
     declared: dict[str, set[tuple[int, int]]] = {}
     overlaps = dict.fromkeys(species, "0")
     for key, transition in transitions.items():
-        formulas[key], overlaps[key] = _formula(
-            transition, species[key], species, Location(source, transition.getLine())
-        )
-        declared[key] = {
-            (species[part.getQualitativeSpecies()].id - 1, sign)
-            for part in transition.getListOfInputs()
-            for sign in SIGNS.get(part.getSign(), (1, -1))
-        }
+        where = Location(source, transition.getLine())
+        formulas[key], overlaps[key] = _formula(transition, species[key], species, where)
+        declared[key] = {(species[name].id - 1, sign) for name, sign in sbml.inputs_of(transition)}
     clashes = MultilevelNetwork(tuple(v._replace(target=parse_target(overlaps[k])) for k, v in species.items()), ())
     for node, key in enumerate(species):
         if overlaps[key] != "0" and (table := clashes.table(node)) is not None and table.any():
             message = f"terms with different resultLevels for {key} can hold at once; make their conditions exclusive"
             raise InputError(message, Location(source, transitions[key].getLine()))
     variables = (v._replace(target=parse_target(formulas[k]) if formulas[k] else None) for k, v in species.items())
-    resting = {species[key].name: level for key, level in resting_of(qual, transitions).items()}
+    resting = {species[key].name: level for key, level in sbml.resting_of(qual, transitions).items()}
     bare = MultilevelNetwork(tuple(variables), (), extras={RESTING: resting} if resting else {}, source=source)
     links = []
     for node, key in enumerate(species):
@@ -68,7 +62,7 @@ def _network(qual: Any, source: str) -> MultilevelNetwork:
 
 def _species(qual: Any, source: str) -> dict[str, Variable]:
     entries = list(qual.getListOfQualitativeSpecies())
-    tops = top_levels(qual, source)
+    tops = sbml.top_levels(qual, source)
     uses = Counter(text for entry in entries for text in {entry.getId(), entry.getName().strip()})
     species: dict[str, Variable] = {}
     for number, entry in enumerate(entries, 1):
@@ -79,24 +73,17 @@ def _species(qual: Any, source: str) -> dict[str, Variable]:
     return species
 
 
-def _known(key: str, species: Mapping[str, Variable], where: Location) -> Variable:
-    if key not in species:
-        raise InputError(f"{key!r} is not the id of a species{did_you_mean(key, species)}", where)
-    return species[key]
-
-
 def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], where: Location) -> tuple[str, str]:
     """The target, empty if the transition lists only its inputs; and one above 0 where its terms disagree."""
-    default, terms = transition.getDefaultTerm(), list(transition.getListOfFunctionTerms())
-    if default is None and not terms:
+    base, terms = sbml.terms_of(transition, owner.high, where)
+    if base is None:
         return "", "0"
-    if default is None or any(not 0 <= term.getResultLevel() <= owner.high for term in (default, *terms)):
-        raise InputError(f"the transition needs a defaultTerm, and resultLevels from 0 to {owner.high}", where)
-    thresholds = {i.getId(): i.getThresholdLevel() for i in transition.getListOfInputs() if i.isSetThresholdLevel()}
+    thresholds = sbml.thresholds_of(transition)
 
     def level(node: Any) -> str:
         if node.isName() and node.getName() not in thresholds:
-            other = _known(node.getName(), species, where)
+            sbml.check_species(node.getName(), species, where)
+            other = species[node.getName()]
             plain = other.high == owner.high
             return f"var({other.id})" if plain else f"floor(var({other.id})*{other.high}/{owner.high}+1/2)"
         value = float(thresholds[node.getName()] if node.isName() else node.getValue())
@@ -107,7 +94,7 @@ def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], 
     def truth(node: Any, depth: int) -> str:
         if node is None or depth > MAX_NESTING // 2:
             raise InputError(f"a functionTerm needs a condition, nested at most {MAX_NESTING // 2} deep", where)
-        kind, children = node.getType(), [node.getChild(i) for i in range(node.getNumChildren())]
+        kind, children = node.getType(), sbml.children_of(node)
         if kind in (libsbml.AST_CONSTANT_TRUE, libsbml.AST_CONSTANT_FALSE):
             return str(int(kind == libsbml.AST_CONSTANT_TRUE))
         if kind in RELATIONS:
@@ -120,7 +107,6 @@ def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], 
             return _joined(libsbml.AST_LOGICAL_OR, [f"(1-{parts[0]})", *parts[1:]])
         return f"min(1,{level(node)})"
 
-    base = default.getResultLevel()
     text, cases = str(base), []
     for result in sorted({term.getResultLevel() for term in terms}):
         conditions = [truth(term.getMath(), 0) for term in terms if term.getResultLevel() == result]
@@ -130,8 +116,5 @@ def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], 
 
 
 def _joined(kind: int, parts: list[str]) -> str:
-    """A balanced tree, so that a long list is not nested deeply."""
     pattern, empty = CONNECTIVES[kind]
-    if len(parts) < 2:
-        return parts[0] if parts else empty
-    return pattern.format(_joined(kind, parts[: len(parts) // 2]), _joined(kind, parts[len(parts) // 2 :]))
+    return balanced(pattern, parts or [empty])

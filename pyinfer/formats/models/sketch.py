@@ -9,7 +9,7 @@ from operator import or_
 from typing import NamedTuple
 
 from pyinfer.formats.formula import BRACKETS, NOT_IN_NAMES, is_name, parse_rule
-from pyinfer.model.function import AND, NOT, TRUE
+from pyinfer.model.function import run_program
 from pyinfer.model.rule import Literal, Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location
 
@@ -86,15 +86,7 @@ class Sketch:
 
 
 def _evaluate(rule: Rule, values: Mapping[str, int], ones: int) -> int:
-    stack: list[int] = []
-    for code in rule.program:
-        if code >= TRUE:
-            stack.append(values[rule.names[code]] if code >= 0 else ones * (code == TRUE))
-        elif code == NOT:
-            stack[-1] ^= ones
-        else:
-            stack.append(stack.pop() & stack.pop() if code == AND else stack.pop() | stack.pop())
-    return stack[0]
+    return int(run_program(rule.program, [*(values[name] for name in rule.names), ones, 0]) & ones)
 
 
 def _respects(table: int, columns: Mapping[str, int], literals: Collection[Literal], required: Collection[str]) -> bool:

@@ -1,7 +1,7 @@
 """The language of BioModelAnalyzer's target functions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from pyinfer.model.target import Op, Program, Target, evaluate, mean_of
@@ -38,6 +38,12 @@ def parse_target(text: str, identify: Callable[[str], int] = int) -> Target:
     if parser.peek():
         raise InputError(f"found {parser.rest()} after the end of the formula; remove it or balance the brackets")
     return target
+
+
+def balanced(pattern: str, parts: Sequence[str]) -> str:
+    """Formulas joined in pairs, so that a long list is not nested deeply."""
+    half = len(parts) // 2
+    return pattern.format(balanced(pattern, parts[:half]), balanced(pattern, parts[half:])) if half else parts[0]
 
 
 class _Parser:
