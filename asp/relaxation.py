@@ -1,81 +1,41 @@
 """What every fitting model must meet, ground at once: quick proofs, conflicts and the ceiling on the score."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from pyinfer.asp.core.engine import GROUNDING_SLICE, Engine
-from pyinfer.asp.core.facts import BASE, STEPWISE, EvidenceFacts, is_definite
-from pyinfer.asp.core.rules import MAX_TABLE, Width, rule_facts
-from pyinfer.model.evidence import Condition
-from pyinfer.model.study import Study
-from pyinfer.runtime.driver import encoding, fact, quoted
-from pyinfer.scoring.hierarchy import rank_experiments
+from pyinfer.asp.core.guess import Scope, Width
+from pyinfer.asp.core.rules import MAX_TABLE
+from pyinfer.asp.encoding import Encoding
+from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.driver import quoted
 
 # Conflicts times ground rules. Cores come within a few conflicts, while finding that none is left takes very many.
 CORE_WORK, CEILING_WORK = 5e7, 5e8
 COST_SCALE = 1000  # the largest cost of half a row
 
 
-def ask_witnesses(facts: EvidenceFacts, clamps: Condition, parents: Collection[str] = (), judged: bool = True) -> int:
-    """Add one condition and return its number. `parents` are the rows with others below; `judged` is for ceiling.lp."""
-    rows, condition = facts.experiments[clamps], facts.experiment_condition(clamps, whole=False)
-    definite = [row for row in rows if is_definite(row)]
-    sharing = [row for row in definite if row.id not in parents]
-    shared = facts.witness(condition) if sharing else None
-    for row in definite:
-        witness = shared if row.id not in parents else facts.witness(condition)
-        if judged and not row.outcome.measured:
-            facts.add("holds", "step", quoted(row.id), witness, facts.names[row.node], int(row.outcome.low))
-    panel = []
-    for row in (row for row in rows if not is_definite(row)):
-        for value in [1] * (row.outcome.low > 0) + [0] * (row.outcome.high < 1):
-            panel.append(witness := facts.witness(condition))
-            if judged and not row.outcome.measured:
-                facts.add("allows", "step", quoted(row.id), witness, facts.names[row.node], value)
-    if panel:
-        facts.team("panel", condition, panel)
-    return condition
-
-
 class Relaxation:
-    """Covers as many conditions as `size` ground rules allow, in the order given; other rows count as met."""
+    """Covers as many rows as `size` ground rules allow, in the order given; other rows count as met."""
 
-    def __init__(self, study: Study, engine: Engine, conditions: Sequence[Condition], size: float) -> None:
+    def __init__(self, study: BooleanStudy, engine: Engine, rows: Sequence[str], size: float) -> None:
         self.study, self.engine = study, engine
-        experiments = study.evidence.experiments
-        ranks, above = rank_experiments(study, study.space.inputs)
-        # Should a node become an input, knocking it out would no longer put a row below others.
-        free = (rules for rules in study.space.values() if rules.may_be_input and not rules.fixed)
-        movable = {(rules.node, 0) for rules in free if (rules.node, 1) in rules.literals}
-        if not study.resting and any(not movable.isdisjoint(row.condition) for row in experiments):
-            above = []
-        upper = {rank for others in above for rank in others}
-        parents = {row.id for row, rank in zip(experiments, ranks) if rank in upper}
         # Small tables for all conditions prove more than large tables for a few.
         for table in (MAX_TABLE, 256, 64, 32, 16):
-            facts = EvidenceFacts(study, width := Width(table))
-            views = len(study.evidence.states) + sum(len(facts.experiments[clamps]) for clamps in conditions)
-            if facts.view_size * views <= size:
+            encoding = Encoding(study, Scope(Width(table)))
+            facts, encoders = encoding.facts, encoding.encoders
+            if facts.size + facts.view_size * sum(encoder.views(rows) for encoder in encoders) <= size:
                 break
-        self.rows = [state.id for state in study.evidence.states]
-        own = [*rule_facts(study.space, width), *(fact("selectable", quoted(row)) for row in study.rows)]
-        self.program = engine.program(encoding(*BASE), encoding(*STEPWISE, "queries/ceiling"), own, ())
-        for clamps in facts.states:
-            facts.state_condition(clamps)
+        self.program = encoding.program(engine, encoding.begin(selectable=True, compare=False), "queries/ceiling", ())
+        self.rows: list[str] = []
         ground = 0
-        for clamps in conditions:
-            if facts.size >= size or engine.stage.stop:
+        for covered in (covered for encoder in encoders for covered in encoder.relax(rows, size)):
+            self.rows += covered
+            if engine.stage.stop:
                 break
-            ask_witnesses(facts, clamps, parents)
-            self.rows += [row.id for row in facts.experiments[clamps]]
             if facts.size > ground + GROUNDING_SLICE:
                 ground = facts.size
                 self.program.grow(facts.take())
-        for row, rank in zip(experiments, ranks):
-            facts.add("rank", quoted(row.id), rank)
-        for rank, others in enumerate(above):
-            for other in others:
-                facts.add("above", other, rank)
         self.program.grow(facts.take())
         self.size = max(facts.size, 1)
         self.first_core: list[str] = []
@@ -101,7 +61,7 @@ class Relaxation:
         """A score that no model exceeds. This is the last use of the relaxation."""
         study, engine = self.study, self.engine
         weights = study.weights
-        unit = max((weights[row.id] for row in study.evidence.experiments), default=Fraction()) / 2 / COST_SCALE
+        unit = max(weights.values(), default=Fraction()) / 2 / COST_SCALE
         costs: dict[int, int] = {}
         certain = 0
         for atom in self.program.control.symbolic_atoms.by_signature("short", 2) if unit else ():

@@ -22,9 +22,9 @@ from .inference.jobs import explain as explain
 from .inference.jobs import infer as infer
 from .inference.jobs import load as load
 from .inference.jobs import score as score
+from .model.findings import Score as Score
 from .model.network import Network as Network
 from .model.results import Result as Result
-from .model.results import Score as Score
 from .model.rule import Rule as Rule
 from .report.page import write_report as write_report
 from .runtime.errors import InputError as InputError

@@ -8,7 +8,8 @@ from pyinfer.formats.models.bnet import format_bnet
 from pyinfer.formats.results.analyses import write_analysis
 from pyinfer.formats.results.stored import format_result
 from pyinfer.model import analyses
-from pyinfer.model.results import Claim, Result, RowScore, Score
+from pyinfer.model.findings import Claim, RowScore, Score
+from pyinfer.model.results import Result
 
 HOSTILE = '</script><script>alert(1)</script>"). =SUM(A1) <img src=x onerror=alert(1)> &amp; {{ 7*7 }}'
 QUICK = {"effort": 0.02, "jobs": 1}

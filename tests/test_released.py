@@ -9,7 +9,7 @@ import pytest
 import pyinfer
 from pyinfer.formats.results.stored import read_stored
 from pyinfer.formats.results.stores import read_stored_models
-from pyinfer.model.results import ROW_COLUMNS
+from pyinfer.model.findings import ROW_COLUMNS
 
 RUNS = {
     "outcomes": {"models": 6, "effort": 0.2},

@@ -19,7 +19,8 @@ from pyinfer import Network, Rule
 from pyinfer.formats.results.analyses import read_analysis
 from pyinfer.formats.results.stored import format_enumeration, format_rows, read_stored
 from pyinfer.model.analyses import EnsembleSummary
-from pyinfer.model.results import Claim, Enumeration, Explanation, RowScore, Score
+from pyinfer.model.findings import Claim, Explanation, RowScore, Score
+from pyinfer.model.results import Enumeration
 from pyinfer.report import charts, evidence, kinds, words
 from pyinfer.report.layout import HEIGHT, lay_out
 from pyinfer.report.notebook import to_html

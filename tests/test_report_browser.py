@@ -8,7 +8,7 @@ import pytest
 from report_cases import HOSTILE, add_analyses, edit_result, handmade, repaired, row
 
 from pyinfer import Network, Rule
-from pyinfer.model.results import Conflict, RowScore
+from pyinfer.model.findings import Conflict, RowScore
 from pyinfer.report.page import write_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -1,4 +1,4 @@
-"""Checks a candidate against the evidence with the evaluator, and finds the trap spaces that refute it."""
+"""Checks a candidate against perturbation outcomes with the evaluator, and finds the trap spaces that refute it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.asp.core.encoder import Facts
 from pyinfer.dynamics.circuit import build_circuit
 from pyinfer.dynamics.lanes import LANES
 from pyinfer.dynamics.trapspaces import new_exploration
-from pyinfer.dynamics.wiring import Wiring
-from pyinfer.model.evidence import Condition, Experiment
+from pyinfer.evidence.outcomes import Experiment, Outcomes
+from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
-from pyinfer.model.study import Study
-from pyinfer.scoring.boolean import KERNEL_WORK, Solver, score_experiments
-from pyinfer.scoring.outcomes import add_up, build_outcomes, new_scoresheet, predict_block
+from pyinfer.scoring.outcomes import KERNEL_WORK, add_up, build_outcomes, new_scoresheet, predict_block, score
 
 Subspace = NDArray[np.uint8]  # over `Checker.columns`: 0, 1, or 2 for free
 
@@ -28,27 +27,22 @@ class Failure(NamedTuple):
 
 
 class Checker:
-    def __init__(self, study: Study, wiring: Wiring, solver: Solver) -> None:
-        self.study, self.wiring, self.solver = study, wiring, solver
-        self.rows = study.evidence.experiments
-        self.clamps = [study.clamps(row.condition) for row in self.rows]
+    def __init__(self, evidence: Outcomes, facts: Facts) -> None:
+        self.evidence, self.facts, self.rows, wiring = evidence, facts, evidence.rows, facts.wiring
+        self.clamps = list(map(evidence.condition, self.rows))
         self.lane = {condition: lane for lane, condition in enumerate(dict.fromkeys(self.clamps))}
-        outcomes = build_outcomes(study, wiring, study.space.inputs)
+        outcomes = build_outcomes(evidence, wiring, ())  # whether a row is met does not depend on the rows above it
         memory = new_exploration(wiring, outcomes.observed.tolist(), keep_all=True)
         self.sheet = new_scoresheet(outcomes, wiring)._replace(memory=memory)
         self.columns = {wiring.nodes[node]: column for column, node in enumerate(memory.kept.tolist())}
-        self.work = 0
 
     def failures(self, network: Network, active: Collection[str] | None) -> list[Failure]:
-        if not self.rows:
-            return []
-        self._circuit, unfinished = build_circuit(network, self.wiring), False
+        self._circuit, unfinished = build_circuit(network, self.facts.wiring), False
         for block in range(len(self.sheet.planes)):
             self._explore(block)
             unfinished |= bool(self.sheet.memory.unfinished.any())
         if unfinished:
-            scored = score_experiments(network, self.study, self.solver)
-            unmet = [position for position, row in enumerate(scored) if row.agreement < 1]
+            unmet = [position for position, row in enumerate(score(network, self.evidence).rows) if not row.met]
         else:
             add_up(self.sheet)
             unmet = sorted(self.sheet.outcomes.position[self.sheet.agreement < 1].tolist())
@@ -60,7 +54,7 @@ class Checker:
 
     def _explore(self, block: int) -> None:
         self._block = block
-        self.work += predict_block(self.sheet, self._circuit, block, KERNEL_WORK)
+        self.facts.checking += predict_block(self.sheet, self._circuit, block, KERNEL_WORK) / 400
 
     def trap_spaces(self, condition: Condition) -> Iterator[Subspace]:
         """Minimal trap spaces of the last candidate: all of them, unless there are thousands."""

@@ -8,11 +8,12 @@ from pathlib import Path
 import clingo
 from clingo import ast
 
-from pyinfer.asp.core.facts import BASE
-from pyinfer.asp.core.rules import Width, rule_facts
+from pyinfer.asp.core.guess import Width
+from pyinfer.asp.core.rules import RuleGuess, rule_facts
 from pyinfer.formats.text import read_text
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
+from pyinfer.model.study import BooleanSpace
 from pyinfer.runtime.driver import encoding, fact, new_control, quoted
 from pyinfer.runtime.errors import InputError, Location, did_you_mean
 
@@ -92,23 +93,23 @@ def ground_statements(control: clingo.Control, statements: Sequence[ast.AST]) ->
     control.ground([("base", [])])
 
 
-def read_constraints(paths: Sequence[Path], space: ModelSpace) -> str:
-    if not paths:
-        return ""
+def read_constraints(paths: Sequence[Path], space: BooleanSpace) -> str:
+    assert isinstance(space, ModelSpace)
     statements, names = parse_program(paths)
     check_names(names, space)
     with clingo_errors() as logger:
         control = clingo.Control(logger=logger)
-        control.add("base", [], "\n".join([encoding(*BASE), *rule_facts(space, Width(4, 1))]))
+        control.add("base", [], "\n".join([encoding(*RuleGuess.programs), *rule_facts(space, Width(4, 1))]))
         ground_statements(control, statements)
     return "\n".join(map(str, statements))
 
 
-def obeys(network: Network, space: ModelSpace, constraints: str) -> bool:
+def obeys(network: Network, space: BooleanSpace, constraints: str) -> bool:
     if not constraints:
         return True
+    assert isinstance(space, ModelSpace)
     given = ModelSpace({node: replace(rules, choices=(network[node],)) for node, rules in space.items()})
     edges = [fact("edge", quoted(r), quoted(n), int(sign > 0)) for n, s in space.items() for r, sign in s.literals]
-    control = new_control(f"{encoding(*BASE)}\n{constraints}", [*rule_facts(given, Width(0)), *edges])
+    control = new_control(f"{encoding(*RuleGuess.programs)}\n{constraints}", [*rule_facts(given, Width(0)), *edges])
     control.ground([("base", [])])
     return bool(control.solve().satisfiable)

@@ -1,6 +1,7 @@
 """A logic program that grows step by step, and the solver behind it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import clingo
@@ -14,9 +15,12 @@ SHOWN = (("term", 2), ("literal", 4), ("chosen", 2))
 TIGHTENING_ROUNDS, TIGHTENING_CONFLICTS = 12, 200
 
 
+Reader = Callable[[Sequence[Symbol]], Any]
+
+
 class Reply(NamedTuple):
     answer: Answer
-    models: list[list[Symbol]]  # the shown atoms of each
+    models: list[Any]  # what was read of the shown atoms of each
     core: frozenset[int]  # if unsatisfiable, the assumptions to blame
     conflicts: int
     exhausted: bool  # there are no further models
@@ -34,6 +38,8 @@ class Program:
         self.control = driver.new_control(base, facts, arguments)
         self.control.add("stepwise", ["step"], stepwise)
         self.steps = 0
+        # With these the solver itself decides which answer sets come next.
+        self._projects = not any(word.startswith(("--enum-mode", "--opt-strategy")) for word in arguments)
         self._prepare()
         self.control.ground([("base", [])])
 
@@ -69,13 +75,15 @@ class Program:
             for nogood in nogoods:
                 backend.add_rule([], nogood)
 
-    def solve(self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1) -> Reply:
+    def solve(
+        self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1, read: Reader = list
+    ) -> Reply:
         """Up to `most` answer sets that differ in their shown atoms; all of them for 0."""
-        models: list[list[Symbol]] = []
+        models: list[Any] = []
         core: list[int] = []
 
         def collect(model: clingo.Model) -> None:
-            models.append(list(model.symbols(shown=True)))
+            models.append(read(model.symbols(shown=True)))
 
         self._configure(most)
         result = driver.solve(self.control, stop, collect, assumptions, conflicts, core.extend)
@@ -92,22 +100,23 @@ class Program:
                 rest = [literal for literal in rest if literal in reply.core]
         return frozenset([*needed, *rest])
 
-    def count(self, assumptions: Sequence[int], stop: Stop, most: int = 0) -> tuple[int, bool]:
+    def count(self, assumptions: Sequence[int], stop: Stop, most: int, conflicts: float = math.inf) -> tuple[int, bool]:
         """How many answer sets `solve` would give, and whether those are all."""
         self._configure(most)
-        result = driver.solve(self.control, stop, None, assumptions)
+        result = driver.solve(self.control, stop, None, assumptions, conflicts)
         return int(self.control.statistics["summary"]["models"]["enumerated"]), result.exhausted
 
     def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
         """A lower bound on the summed costs of true literals. This is the last use of a program."""
         with self.control.backend() as backend:
             backend.add_minimize(0, list(costs.items()))
-        self._configure(0, project=False)
+        self._projects = False
+        self._configure(0)
         self.control.configuration.solver.opt_strategy = "usc,oll,disjoint,stratify"  # type: ignore[union-attr]
         driver.solve(self.control, stop, None, (), conflicts)
         lower = self.control.statistics["summary"].get("lower") or [0]
         return Bound(int(max(0, lower[0])), driver.conflicts_spent(self.control))
 
-    def _configure(self, most: int, project: bool = True) -> None:
+    def _configure(self, most: int) -> None:
         settings: Any = self.control.configuration.solve
-        settings.models, settings.project = most, "show" if project and most != 1 else "no"
+        settings.models, settings.project = most, "show" if self._projects and most != 1 else "no"

@@ -1,28 +1,26 @@
 """A model space as facts for rules.lp and mechanisms.lp, and answer sets as networks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import comb, prod
-from typing import NamedTuple
 
+import numpy as np
 from clingo import Symbol
 
-from pyinfer.model.network import Network
+from pyinfer.asp.core.guess import Bits, Element, Guess, Width
+from pyinfer.asp.core.program import SHOWN, Program
+from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Literal, Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
-from pyinfer.runtime.driver import fact, quoted
+from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.driver import encoding, fact, quoted
+from pyinfer.runtime.run import Stop
+from pyinfer.scoring.study import score_candidate
 
 MAX_TABLE = 1 << 12  # cubes; past it the exact engine cannot cover every function of a node
 HINTED_TERMS = 12
 LISTED_TERMS = 200  # a given rule with more prime implicants shows none of them to constraints
-
-
-class Width(NamedTuple):
-    """How rules are guessed: as a table if that has at most `table` cubes, else as `terms` terms (0: left open)."""
-
-    table: int
-    terms: int = 0
 
 
 def cubes(space: RuleSpace) -> int:
@@ -35,13 +33,9 @@ def form(space: RuleSpace, width: Width) -> str:
     return "table" if cubes(space) <= max(width.table, 2) else "terms" if width.terms else "open"
 
 
-def is_complete(space: ModelSpace, width: Width) -> bool:
-    """Whether the width rules out no model, so that "unsatisfiable" is a proof."""
-    for rules in space.values():
-        count = len(rules.literals)
-        if form(rules, width) == "terms" and (width.terms < comb(count, count // 2) or count > len(rules.regulators)):
-            return False
-    return True
+def _is_complete(space: RuleSpace, width: Width) -> bool:
+    count = len(space.literals)
+    return form(space, width) != "terms" or (width.terms >= comb(count, count // 2) and count == len(space.regulators))
 
 
 def rule_size(space: RuleSpace, width: Width) -> int:
@@ -85,11 +79,6 @@ def reference_facts(node: str, label: str, rule: Rule) -> Iterator[str]:
     if (primes := rule.primes()) is not None:
         yield fact("reference", quoted(node), label)
         yield from _term_facts("reference", quoted(node), label, primes)
-
-
-def hint_facts(model: Network) -> Iterator[str]:
-    for node, rule in model.items():
-        yield from _term_facts("hint", quoted(node), "first", rule.primes(limit=HINTED_TERMS) or ())
 
 
 def _term_facts(kind: str, name: str, label: object, terms: Iterable[Iterable[Literal]]) -> Iterator[str]:
@@ -142,5 +131,54 @@ def decode(atoms: Iterable[Symbol], nodes: Iterable[str], choices: Mapping[str, 
     )
 
 
-def choices_of(space: ModelSpace) -> dict[str, tuple[Rule, ...]]:
-    return {node: rules.choices for node, rules in space.items() if rules.choices is not None}
+def edge_of(atom: Symbol) -> Edge:
+    """Of an atom uses(N,R,V) or added(N,R,V)."""
+    node, source, value = atom.arguments
+    return Edge(source.string, node.string, 2 * value.number - 1)
+
+
+class RuleGuess(Guess):
+    programs = ("rules/rules", "rules/mechanisms", "rules/show")
+    rule_atoms = SHOWN
+    stepping = ("dynamics/evaluation", "dynamics/tissue")
+    arguments = ("--configuration=jumpy", "--heuristic=Domain", "--save-progress=1")
+
+    def __init__(self, space: ModelSpace, width: Width) -> None:
+        super().__init__(space.regulators())
+        self.space, self.width = space, width
+        forms = {form(rules, width) for rules in space.values()}
+        self.complete = all(_is_complete(rules, width) for rules in space.values())
+        self.distinct, self.has_open_rules = forms <= {"table", "listed"}, "open" in forms
+        self.choices = {node: rules.choices for node, rules in space.items() if rules.choices is not None}
+
+    def size(self, nodes: Iterable[str]) -> int:
+        return sum(rule_size(self.space[node], self.width) for node in nodes)
+
+    def facts(self, reference: Network | None) -> Iterator[str]:
+        return rule_facts(self.space, self.width, reference)
+
+    def hints(self, first: Network) -> Iterator[str]:
+        for node, rule in first.items():
+            yield from _term_facts("hint", quoted(node), "first", rule.primes(limit=HINTED_TERMS) or ())
+        yield encoding("rules/preference")
+
+    def elements(self, program: Program, model: Network) -> dict[Element, int]:
+        present, uses = set(model.edges()), program.atoms(("uses", 3))
+        return {edge: x if edge in present else -x for edge, x in zip(map(edge_of, uses), uses.values())}
+
+    def elements_of(self, model: Network) -> Collection[Element]:
+        return model.edges()
+
+    def decode(self, atoms: Sequence[Symbol]) -> Network:
+        return decode(atoms, self.space, self.choices)
+
+    def models(self, models: Sequence[Bits]) -> list[Network]:
+        atoms = list(self.numbers)
+        rows = np.unpackbits(self.packed(models), axis=1, bitorder="little")
+        return [self.decode([atoms[i] for i in np.flatnonzero(row)]) for row in rows]
+
+    def check_work(self, study: BooleanStudy) -> float:
+        return 300.0 * len(study.rows) + 30 * len(self.space)
+
+    def check(self, models: Sequence[Bits], study: BooleanStudy, stop: Stop) -> list[bool | None]:
+        return [None if stop else score_candidate(model, study).fits for model in self.models(models)]

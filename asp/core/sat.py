@@ -1,5 +1,6 @@
 """The python-sat back end: clingo grounds, and CaDiCaL solves."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pysat.formula import WCNF
 from pysat.solvers import Solver
 
 from pyinfer.asp.core.clauses import Completion
-from pyinfer.asp.core.program import SHOWN, Bound, Program, Reply
+from pyinfer.asp.core.program import SHOWN, Bound, Program, Reader, Reply
 from pyinfer.runtime.driver import Answer
 from pyinfer.runtime.run import Stop
 
@@ -69,7 +70,9 @@ class SatProgram(Program):
             self.completion.rule(False, [], nogood)
 
     @_in_a_thread
-    def solve(self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1) -> Reply:
+    def solve(
+        self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1, read: Reader = list
+    ) -> Reply:
         solver, assumed = self._solver, {self.completion.variable(literal): literal for literal in assumptions}
         solver.append_formula(self.translate()[self._loaded :])
         self._loaded, began = len(self.clauses), solver.accum_stats()["conflicts"]
@@ -89,7 +92,7 @@ class SatProgram(Program):
                 if loops := list(self.completion.unfounded(true)):
                     solver.append_formula(loops)
                     continue
-                models.append([atom for atom, variable in self._shown.items() if variable in true])
+                models.append(read([atom for atom, variable in self._shown.items() if variable in true]))
                 solver.add_clause([-listing, *(-v if v in true else v for v in self._shown.values())])
         except _OutOfBudget:
             pass
@@ -102,8 +105,8 @@ class SatProgram(Program):
     def tighten(self, assumptions: Sequence[int], core: frozenset[int], stop: Stop) -> frozenset[int]:
         return core
 
-    def count(self, assumptions: Sequence[int], stop: Stop, most: int = 0) -> tuple[int, bool]:
-        reply = self.solve(assumptions, float("inf"), stop, most)
+    def count(self, assumptions: Sequence[int], stop: Stop, most: int, conflicts: float = math.inf) -> tuple[int, bool]:
+        reply = self.solve(assumptions, conflicts, stop, most)
         return len(reply.models), reply.exhausted
 
     @_in_a_thread

@@ -1,18 +1,20 @@
 """A study as one program, for solvers that run without the refinement loop."""
 
 from collections.abc import Iterator
-from itertools import product
 from math import lcm
 from typing import Any, NamedTuple
 
-from pyinfer.asp.core.facts import BASE, STEPWISE, EvidenceFacts, is_definite
-from pyinfer.asp.core.rules import MAX_TABLE, Width, rule_facts
-from pyinfer.asp.queries.fitting import WIDEST, is_exact
-from pyinfer.asp.relaxation import ask_witnesses
-from pyinfer.model.study import Study
-from pyinfer.runtime.driver import encoding, fact, quoted
+from pyinfer.asp.core.guess import Scope, Width
+from pyinfer.asp.core.rules import MAX_TABLE
+from pyinfer.asp.encoding import Encoding
+from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.driver import encoding
 
-MAX_EXACT = 500_000  # ground rules spent on probing every state
+# As in study.lp.
+PROGRAMS = (
+    *("rules/rules", "rules/mechanisms", "queries/selection", "rules/show", "dynamics/evaluation"),
+    *("dynamics/trap_spaces", "evidence/outcomes", "evidence/steady_states", "queries/simplicity"),
+)
 
 
 class Export(NamedTuple):
@@ -20,30 +22,13 @@ class Export(NamedTuple):
     gaps: list[str]  # why it admits more than the fitting models; empty if it is exact
 
 
-def _facts(study: Study, exhaustive: bool, selectable: bool = False) -> tuple[list[str], list[str]]:
+def _facts(study: BooleanStudy, exhaustive: bool, selectable: bool = False) -> tuple[list[str], list[str]]:
     """The facts, and the gaps. With `exhaustive`, probe every state if that is affordable."""
-    facts, gaps = EvidenceFacts(study, Width(MAX_TABLE)), []
-    if not is_exact(study.space, WIDEST):
-        gaps.append("the widest rules are left open")
-    if not all(map(is_definite, study.evidence.experiments)):
-        gaps.append("outcomes between ON and OFF are only bounded, not averaged")
-    if study.evidence.states and study.states != "fixed":
-        gaps.append("surplus attractors are not excluded")
-    exhaustive &= (2 * facts.view_size * len(facts.experiments)) << len(facts.feedback) <= MAX_EXACT
-    if facts.experiments and facts.feedback and not exhaustive:
-        gaps.append("ON and OFF are required of some trap space, not of every minimal one")
-    for clamps in facts.states:
-        facts.state_condition(clamps)
-    for clamps in facts.experiments:
-        condition = ask_witnesses(facts, clamps, judged=False)
-        held = dict(clamps)
-        for seed in product(*([held[n]] if n in held else [0, 1] for n in facts.feedback)) if exhaustive else ():
-            facts.add("inside", "step", facts.witness(condition), facts.probe(condition, seed))
-    for row in study.evidence.experiments:
-        facts.add("range", quoted(row.id), quoted(repr(row.outcome.low)), quoted(repr(row.outcome.high)))
-    facts.add("attractors", quoted(study.states), quoted(study.update))
-    rows = (fact("selectable" if selectable else "active", quoted(row)) for row in study.rows)
-    return [*rule_facts(study.space, Width(MAX_TABLE), study.draft), *rows, *facts.take()], gaps
+    encoded = Encoding(study, Scope(Width(MAX_TABLE)))
+    facts = list(encoded.begin(selectable, compare=True))
+    gaps = [] if encoded.guess.distinct else ["the widest rules are left open"]
+    gaps += (gap for encoder in encoded.encoders for gap in encoder.export(exhaustive))
+    return [*facts, *encoded.facts.take()], gaps
 
 
 def _header(gaps: list[str], comment: str) -> str:
@@ -53,19 +38,19 @@ def _header(gaps: list[str], comment: str) -> str:
     return f"{comment} A necessary relaxation: unsatisfiable is a proof, but a solution need not fit ({reasons}).\n"
 
 
-def as_program(study: Study, self_contained: bool) -> Export:
+def as_program(study: BooleanStudy, self_contained: bool) -> Export:
     facts, gaps = _facts(study, exhaustive=True)
-    parts = [encoding(*BASE, *STEPWISE), *facts] if self_contained else facts
+    parts = [encoding(*PROGRAMS), *facts] if self_contained else facts
     return Export(_header(gaps, "%") + "\n".join(parts) + "\n", gaps)
 
 
-def as_clauses(study: Study, weighted: bool) -> Export:
+def as_clauses(study: BooleanStudy, weighted: bool) -> Export:
     """DIMACS, or WCNF with a soft clause per row. Comments name the variables of rules and rows."""
     from pyinfer.asp.core.sat import SatProgram
 
     # Probes are least fixed points, which clauses cannot express as they stand.
     facts, gaps = _facts(study, exhaustive=False, selectable=weighted)
-    program = SatProgram(encoding(*BASE, *STEPWISE), "", facts)
+    program = SatProgram(encoding(*PROGRAMS), "", facts)
     named = program.atoms(("term", 2), ("literal", 4), ("chosen", 2), ("active", 1))
     variables = {atom: program.completion.variable(literal) for atom, literal in named.items()}
     clauses = program.translate()

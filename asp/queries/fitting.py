@@ -1,78 +1,86 @@
 """Finding one fitting model, or proving that there is none."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyinfer.asp.core.constraints import obeys
 from pyinfer.asp.core.engine import Engine
-from pyinfer.asp.core.rules import MAX_TABLE, Width, form, is_complete
+from pyinfer.asp.core.guess import Scope
+from pyinfer.asp.encoding import UNROLLED, Encoding, scopes
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.relaxation import Relaxation
 from pyinfer.model.network import Network
-from pyinfer.model.space import ModelSpace
-from pyinfer.model.study import Study
+from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import Answer
-from pyinfer.scoring.boolean import score_network
+from pyinfer.scoring.study import score_candidate
 
-NARROW = (Width(64, 3), Width(64, 6))
-WIDEST = Width(MAX_TABLE, 12)
 MAX_RELAXATION = 800_000  # ground rules, about 300 MB
 
 
 class Fit(NamedTuple):
-    answer: Answer  # for the whole model space
-    model: Network | None
-    refiner: Refiner  # the last one tried
+    answer: Answer  # for the whole model space, and every horizon
+    model: Network | None = None
+    refiner: Refiner | None = None  # the last one tried
     relaxation: Relaxation | None = None  # if that gave the answer
+    horizon: int | None = None  # within which the model was found
+    ruled_out: int | None = None  # the largest horizon that is proved to have no fit
 
 
-def widths(space: ModelSpace) -> Iterator[Width]:
-    """Real rules have few terms, and are found sooner among such; but only a complete width proves anything."""
-    for width in (*NARROW, WIDEST):
-        yield width
-        if is_complete(space, width):
-            return
+def is_fit(model: Network, study: BooleanStudy, engine: Engine) -> bool:
+    return score_candidate(model, study).fits and obeys(model, study.space, engine.constraints)
 
 
-def proving_width(space: ModelSpace) -> Width:
-    """It rules out no model, at the price of leaving the widest rules open."""
-    return WIDEST if is_complete(space, WIDEST) else Width(MAX_TABLE)
+def relax(encoding: Encoding, engine: Engine, share: float) -> Relaxation:
+    """As large a relaxation as this share of the budget can ground, led by what the encoding has met so far."""
+    rows = [row for encoder in encoding.encoders for row in encoder.suspects()]
+    return Relaxation(encoding.study, engine, rows, min(MAX_RELAXATION, share * engine.groundable))
 
 
-def is_exact(space: ModelSpace, width: Width) -> bool:
-    """Whether answer sets and models correspond one to one."""
-    return all(form(rules, width) in ("table", "listed") for rules in space.values())
-
-
-def relax(study: Study, refiner: Refiner, engine: Engine, share: float) -> Relaxation:
-    """As large a relaxation as this share of the budget can ground.
-
-    Conditions that the refinement needed come first, then those that the first model fails, simplest first.
-    """
-    failed = sorted((failure.condition for failure in refiner.checker.failures(study.first_model, None)), key=len)
-    conditions = list(dict.fromkeys([*reversed(refiner.trials), *failed, *refiner.facts.experiments]))
-    return Relaxation(study, engine, conditions, min(MAX_RELAXATION, share * engine.groundable))
-
-
-def find_fit(study: Study, engine: Engine, relax_first: float = 0.0) -> Fit:
+def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> Fit:
     """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
-    first = study.first_model
-    fits = score_network(first, study, engine.attractors).fits and obeys(first, study.space, engine.constraints)
-    for number, width in enumerate(widths(study.space)):
-        refiner = Refiner(study, width, engine, compare=True)
-        if fits:
-            return Fit("satisfiable", first, refiner)
-        if number == 0 and relax_first and (proof := _relaxed_proof(study, refiner, engine, relax_first)):
-            return proof
-        refiner.refute(first, None)
+    if is_fit(study.first_model, study, engine):
+        return Fit("satisfiable", study.first_model)
+    return _unroll(study, engine) if study.horizons else _widen(study, engine, relax_first)
+
+
+def _widen(study: BooleanStudy, engine: Engine, relax_first: float) -> Fit:
+    for number, scope in enumerate(scopes(study)):
+        refiner = Refiner(encoding := Encoding(study, scope), engine, compare=True)
+        if number == 0 and relax_first and (proof := _relaxed_proof(encoding, engine, relax_first)):
+            return proof._replace(refiner=refiner)
+        refiner.refute(study.first_model, None)
         attempt = refiner.solve()
-        if attempt.answer != "unsatisfiable" or is_complete(study.space, width):
+        if attempt.answer != "unsatisfiable" or encoding.complete:
             return Fit(attempt.answer, attempt.models[0] if attempt.models else None, refiner)
-        if number == 0 and not engine.exhausted and (proof := _relaxed_proof(study, refiner, engine, 0.5)):
+        if number == 0 and not engine.exhausted and (proof := _relaxed_proof(encoding, engine, 0.5)):
+            return proof._replace(refiner=refiner)
+    return Fit("undecided")
+
+
+def _unroll(study: BooleanStudy, engine: Engine) -> Fit:
+    """Try ever longer runs, and in the end all the models that merely have the attractors."""
+    loose, ruled_out = Encoding(study, Scope(UNROLLED)), None
+    if not loose.is_affordable(engine):
+        return Fit("undecided")
+    with engine.share(1 / 3) as part:
+        if proof := _relaxed_proof(loose, part, 1.0):
             return proof
-    return Fit("undecided", None, refiner)
+    for scope in (ladder := list(scopes(study))):
+        if not (encoding := Encoding(study, scope)).is_affordable(engine):
+            break
+        refiner = Refiner(encoding, engine)
+        refiner.assumptions()
+        with engine.share(0.9 if scope == ladder[-1] else 0.4) as refiner.engine:
+            answer, models, _ = refiner.solve()
+        ruled_out = scope.horizon if answer == "unsatisfiable" and encoding.guess.complete else ruled_out
+        if models or (answer == "unsatisfiable" and encoding.complete):
+            return Fit(answer, models[0] if models else None, horizon=scope.horizon, ruled_out=ruled_out)
+    if loose.complete and loose.is_affordable(engine):
+        answer, models, _ = Refiner(loose, engine).solve()
+        if answer == "unsatisfiable" or (models and study.horizons and not study.horizons.given):
+            return Fit(answer, models[0] if models else None, ruled_out=ruled_out)
+    return Fit("undecided", ruled_out=ruled_out)
 
 
-def _relaxed_proof(study: Study, refiner: Refiner, engine: Engine, share: float) -> Fit | None:
-    relaxation = relax(study, refiner, engine, share)
-    return None if relaxation.core() is None else Fit("unsatisfiable", None, refiner, relaxation)
+def _relaxed_proof(encoding: Encoding, engine: Engine, share: float) -> Fit | None:
+    relaxation = relax(encoding, engine, share)
+    return None if relaxation.core() is None else Fit("unsatisfiable", relaxation=relaxation)

@@ -3,19 +3,18 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any, NamedTuple
-
-from clingo import Symbol
+from typing import NamedTuple
 
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.program import Program
-from pyinfer.asp.core.rules import is_complete
-from pyinfer.asp.queries.fitting import WIDEST, find_fit, widths
-from pyinfer.asp.queries.simplest import simplest
+from pyinfer.asp.core.rules import edge_of
+from pyinfer.asp.encoding import Encoding, guess_of, scopes, widest
+from pyinfer.asp.queries.fitting import find_fit
+from pyinfer.asp.queries.simplest import descend
 from pyinfer.asp.refinement import Refiner
+from pyinfer.evidence.steady_states import SteadyState, SteadyStates
 from pyinfer.model.network import Edge, Network
-from pyinfer.model.space import ModelSpace
-from pyinfer.model.study import Study
+from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
 from pyinfer.runtime.errors import listing
 
@@ -36,13 +35,13 @@ class MissingEdges(NamedTuple):
     reasons: tuple[str, ...] = ()  # why no rule at all would do, for the nodes where two states show it
 
 
-def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
+def fewest_edges(study: RuleStudy, engine: Engine) -> MissingEdges | None:
     """For a study that is proved to have no model. None if nothing was settled within the engine's budget.
 
     Given rules gain no edges, and the study's own pool counts as part of the graph.
     """
     found, least = None, 1
-    if study.evidence.states:
+    if _states(study):
         with engine.share(0.5 if len(study.space) <= MOST_POOLED else 1.0) as part:
             found, least = _from_steady_states(study, part)
     if not found and len(study.space) <= MOST_POOLED:
@@ -52,8 +51,8 @@ def fewest_edges(study: Study, engine: Engine) -> MissingEdges | None:
     return found._replace(reasons=tuple(islice(_reasons(study), MOST_REASONS))) if found else None
 
 
-def _reasons(study: Study) -> Iterator[str]:
-    states = [(state, dict(state.values) | dict(state.condition)) for state in study.evidence.states]
+def _reasons(study: RuleStudy) -> Iterator[str]:
+    states = [(state, dict(state.values) | dict(state.condition)) for state in _states(study)]
     for node, regulators in ((node, rules.regulators) for node, rules in study.space.items()):
         seen: dict[tuple[int, ...], tuple[str, int]] = {}
         for state, values in states:
@@ -67,17 +66,17 @@ def _reasons(study: Study) -> Iterator[str]:
                     break
 
 
-def with_edges(study: Study, edges: Collection[Edge]) -> Study:
+def with_edges(study: RuleStudy, edges: Collection[Edge]) -> RuleStudy:
     """The study with these edges as its pool."""
     spaces = {}
     for node, rules in study.space.items():
         spaces[node] = replace(rules, pool=frozenset()).with_pool((a, sign) for a, b, sign in edges if b == node)
-    return replace(study, space=ModelSpace(spaces), draft=None)
+    return replace(study, space=study.space.changed(spaces), draft=None)
 
 
-def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | None, int]:
+def _from_steady_states(study: RuleStudy, engine: Engine) -> tuple[MissingEdges | None, int]:
     """Check the smallest sets that missing_edges.lp allows. Also returns a lower bound on the size of a cure."""
-    size = len(study.space) ** 2 * (len(study.evidence.states) ** 2 // 4 + len(study.evidence.states) + 8)
+    size = len(study.space) ** 2 * (len(_states(study)) ** 2 // 4 + len(_states(study)) + 8)
     if engine.exhausted or size > engine.groundable / 2:
         return None, 1
     program = Program(encoding("queries/missing_edges"), "", _state_facts(study))
@@ -86,7 +85,7 @@ def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | No
         reply = engine.solve(program, [program.literal(f"size({least})")], size, MOST_TRIED)
         cures: list[Cure] = []
         settled = reply.exhausted
-        for cure in sorted(tuple(sorted(map(_edge, atoms))) for atoms in reply.models):
+        for cure in sorted(tuple(sorted(map(edge_of, atoms))) for atoms in reply.models):
             if engine.exhausted or len(cures) == MOST_CURES:
                 settled = False
                 break
@@ -98,13 +97,11 @@ def _from_steady_states(study: Study, engine: Engine) -> tuple[MissingEdges | No
     return None, MOST_EDGES + 1
 
 
-def _edge(atom: Symbol) -> Edge:
-    """Of an atom uses(N,R,V) or added(N,R,V)."""
-    node, source, value = atom.arguments
-    return Edge(source.string, node.string, 2 * value.number - 1)
+def _states(study: RuleStudy) -> tuple[SteadyState, ...]:
+    return block.rows if (block := study.block(SteadyStates)) else ()
 
 
-def _state_facts(study: Study) -> Iterator[str]:
+def _state_facts(study: RuleStudy) -> Iterator[str]:
     yield fact("most", MOST_EDGES)
     for node, rules in study.space.items():
         yield fact("node", quoted(node))
@@ -112,14 +109,14 @@ def _state_facts(study: Study) -> Iterator[str]:
         if rules.takes_edges:
             yield fact("open", quoted(node))
             yield from (fact("may_be_constant", quoted(node), value) for value in sorted(rules.constants))
-    for number, state in enumerate(study.evidence.states):
+    for number, state in enumerate(_states(study)):
         yield fact("steady", number)
         values = dict(state.values) | dict(state.condition)
         yield from (fact("measured", number, quoted(node), value) for node, value in sorted(values.items()))
         yield from (fact("clamped", number, quoted(node)) for node, _ in sorted(state.condition))
 
 
-def _from_pool(study: Study, engine: Engine, least: int) -> MissingEdges | None:
+def _from_pool(study: RuleStudy, engine: Engine, least: int) -> MissingEdges | None:
     """Put every absent edge in the pool, and use as few as possible. A wider search may improve on a narrow one."""
     absent = [
         Edge(source, node, sign)
@@ -127,10 +124,10 @@ def _from_pool(study: Study, engine: Engine, least: int) -> MissingEdges | None:
         if rules.takes_edges and (source, sign) not in rules.literals
     ]
     pooled, found, model = with_edges(study, absent), None, None
-    for width in widths(pooled.space):
-        if not engine.can_ground(pooled, width):
+    for scope in scopes(pooled):
+        if not (encoded := Encoding(pooled, scope)).is_affordable(engine):
             break
-        refiner, complete = Refiner(pooled, width, engine), is_complete(pooled.space, width)
+        refiner, complete = Refiner(encoded, engine), encoded.complete
         if model is None:
             answer, models, _ = refiner.solve()
             if answer == "unsatisfiable" and complete:
@@ -138,19 +135,19 @@ def _from_pool(study: Study, engine: Engine, least: int) -> MissingEdges | None:
             if not models:
                 continue
             model = models[0]
-        model, proved = simplest(refiner, model, ["pool"])
+        model, proved, _ = descend(refiner, model, ["pool"])
         with engine.share(ALTERNATIVES_SHARE) as refiner.engine:
             cures, no_more = _alternatives(refiner, model, absent)
         minimal = len(cures[0]) <= least or (complete and "pool" in proved)
         found = MissingEdges(cures, minimal, minimal and complete and no_more)
-        if minimal and not is_complete(pooled.space, WIDEST):
+        if minimal and not guess_of(pooled, widest(pooled)).complete:
             break
     return found
 
 
 def _alternatives(refiner: Refiner, model: Network, absent: Collection[Edge]) -> tuple[tuple[Cure, ...], bool]:
     """The added edges of the model and of others that add no more, and whether the refiner has none besides."""
-    uses = {_edge(atom): literal for atom, literal in refiner.program.atoms(("uses", 3)).items()}
+    uses = {edge_of(atom): literal for atom, literal in refiner.program.atoms(("uses", 3)).items()}
     cures = [tuple(sorted(set(model.edges()).intersection(absent)))]
     bound, answer = refiner.bound("pool", len(cures[0])), "satisfiable"
     while answer == "satisfiable" and len(cures) < MOST_CURES:
@@ -160,18 +157,3 @@ def _alternatives(refiner: Refiner, model: Network, absent: Collection[Edge]) ->
         cures += [tuple(sorted(set(other.edges()).intersection(absent))) for other in models]
     fewest = min(map(len, cures))
     return tuple(sorted(cure for cure in cures if len(cure) == fewest)), answer == "unsatisfiable"
-
-
-def describe(found: MissingEdges) -> tuple[list[str], dict[str, Any]]:
-    """Claims, and details as JSON values."""
-    cures = [[edge._asdict() for edge in cure] for cure in found.cures]
-    details = {"missing_edges": {"cures": cures, "minimal": found.minimal, "complete": found.complete}}
-    if not found.cures:
-        return [*found.reasons, "Proved: adding edges to the graph would not allow a model"], details
-    first, *others = (", ".join(map(str, cure)) for cure in found.cures)
-    edges = "1 edge" if len(found.cures[0]) == 1 else f"{len(found.cures[0])} edges"
-    proof = "proved minimal" if found.minimal else "not proved minimal"
-    claims = [*found.reasons, f"Adding {edges} to the graph would allow a model ({proof}): {first}"]
-    claims += [f"  or: {other}" for other in others]
-    claims.append(f"Proved: no other choice of {edges} would" if found.complete else "Other choices may exist")
-    return claims, details

@@ -1,96 +1,94 @@
-"""Among the fitting models: the simplest one, and what all of them share."""
+"""Among the fitting models, the simplest."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyinfer.asp.core.constraints import obeys
-from pyinfer.asp.core.rules import meaning
+from pyinfer.asp.core.engine import Engine
+from pyinfer.asp.core.guess import Scope
+from pyinfer.asp.encoding import UNROLLED, Encoding, wide_encodings
+from pyinfer.asp.queries.fitting import is_fit
 from pyinfer.asp.refinement import Refiner
-from pyinfer.model.network import Edge, Network
-from pyinfer.scoring.boolean import score_network
-
-MEASURES = ("pool", "changes", "literals")  # as in simplicity.lp, and in the order of `ModelSpace.tie_break`
+from pyinfer.model.network import Network
+from pyinfer.model.study import MEASURES, BooleanStudy
+from pyinfer.runtime.driver import encoding as program_text
+from pyinfer.runtime.driver import fact
 
 
 class Simplest(NamedTuple):
     model: Network
-    proved: dict[str, int]  # the measures that are minimal at the refiner's width, each given those before it
+    proved: Sequence[str] = ()  # the measures that are minimal, each given those before it
+    horizon: int | None = None  # only among the models that settle within this many steps
 
 
-def restore_draft(refiner: Refiner, model: Network) -> Network:
-    """Undo each change that the fit does not need. This also reaches draft rules too wide for the refiner."""
-    study, engine = refiner.study, refiner.engine
-    for node in model.changed_from(study.first_model) if study.draft else ():
+def burden(model: Network, study: BooleanStudy, measures: Sequence[str]) -> list[int]:
+    values = dict(zip(MEASURES, study.space.tie_break(model, study.reference)))
+    return [values[measure] for measure in measures]
+
+
+def restore_draft(study: BooleanStudy, model: Network, engine: Engine) -> Network:
+    """Undo each changed rule that the fit does not need. This also reaches draft rules too wide for the solver."""
+    for node in model.changed_from(study.first_model) if study.reference else ():
         if engine.exhausted:
             break
         undone = Network({**model, node: study.first_model[node]})
         engine.stage.spent += 300 + 20 * len(model)
-        better = study.space.tie_break(undone, study.draft) < study.space.tie_break(model, study.draft)
-        if (
-            better
-            and score_network(undone, study, engine.attractors).fits
-            and obeys(undone, study.space, engine.constraints)
-        ):
+        if burden(undone, study, MEASURES) < burden(model, study, MEASURES) and is_fit(undone, study, engine):
             model = undone
     return model
 
 
-def simplest(refiner: Refiner, model: Network, measures: Sequence[str] = MEASURES) -> Simplest:
+def minimum(
+    study: BooleanStudy, model: Network, engine: Engine, measures: Sequence[str], least: int | None
+) -> Simplest:
+    """It falls as the horizon grows from `least`, so go on until it is proved for all, or the work ends."""
+    best, simulated = Simplest(model), None
+    for encoding in wide_encodings(study, engine, least):
+        if not (encoding.guess.distinct or study.horizons):
+            break
+        found = _lightest(encoding, best.model, engine, measures) or descend(
+            Refiner(Encoding(study, encoding.scope), engine, compare=True), best.model, measures
+        )
+        found = found._replace(proved=found.proved if encoding.guess.complete else (), horizon=encoding.cut_off)
+        best = found if len(found.proved) >= len(best.proved) else best._replace(model=found.model)
+        if found.horizon is None or not encoding.guess.complete:
+            break
+        if simulated != (simulated := burden(best.model, study, measures)):
+            always = descend(Refiner(Encoding(study, Scope(UNROLLED)), engine, compare=True), best.model, measures)
+            unwanted = always.model is not best.model and study.horizons and study.horizons.given
+            if len(always.proved) == len(measures) and not unwanted:
+                return always
+        if len(found.proved) < len(measures):
+            break
+    return best
+
+
+def _lightest(encoding: Encoding, model: Network, engine: Engine, measures: Sequence[str]) -> Simplest | None:
+    """Cores prove a minimum of unrolled runs soonest, but give no model until then, and cannot be refined."""
+    if encoding.scope.horizon is None or not encoding.exact:
+        return None
+    facts = [program_text("queries/lightest"), *(fact("priority", m, -place) for place, m in enumerate(measures))]
+    refiner = Refiner(encoding, engine, facts, compare=True, arguments=["--opt-strategy=usc"])
+    assumed = refiner.assumptions()
+    with engine.share(0.6) as part:
+        reply = part.solve(refiner.program, assumed, refiner.facts.size, most=0)
+    found = [model, *map(encoding.guess.decode, reply.models[-1:])]
+    return (
+        Simplest(min(found, key=lambda m: burden(m, encoding.study, measures)), measures) if reply.exhausted else None
+    )
+
+
+def descend(refiner: Refiner, model: Network, measures: Sequence[str]) -> Simplest:
     """Ask for a fitting model that is better by one, until there is none; then go on to the next measure."""
     study = refiner.study
     held: list[int] = []
-    proved: dict[str, int] = {}
-    for measure in measures:
-        while value := study.space.tie_break(model, study.draft)[MEASURES.index(measure)]:
+    for place, measure in enumerate(measures):
+        while value := burden(model, study, measures)[place]:
             attempt = refiner.solve(assume=[*held, refiner.bound(measure, value - 1)])
             if attempt.answer == "unsatisfiable":
                 break
             # The count of a given rule that is too wide to list is beyond the encoding.
-            better = attempt.models and study.space.tie_break(attempt.models[0], study.draft)
-            if not better or better[MEASURES.index(measure)] >= value:
-                return Simplest(model, proved)
+            if not attempt.models or burden(attempt.models[0], study, measures)[place] >= value:
+                return Simplest(model, measures[:place])
             model = attempt.models[0]
-        proved[measure] = value
         held.append(refiner.bound(measure, value))
-    return Simplest(model, proved)
-
-
-class Shared(NamedTuple):
-    required: list[Edge]
-    impossible: list[Edge]
-    forced: list[str]  # the nodes that have a choice of rule, yet the same one in every fitting model
-    proved: bool  # otherwise these are shared by the models seen, and may not be by others
-
-
-def shared_features(refiner: Refiner, model: Network, rules: bool = True) -> Shared:
-    """Cautious reasoning: keep asking for a fitting model that differs in something that all so far agree on."""
-    space, program = refiner.study.space, refiner.program
-    uses = {}
-    for atom, literal in program.atoms(("uses", 3)).items():
-        node, source, value = atom.arguments
-        uses[Edge(source.string, node.string, 2 * value.number - 1)] = literal
-    present = set(model.edges())
-    edges = {edge: literal if edge in present else -literal for edge, literal in uses.items()}
-    nodes = {meaning(atom)[1] for atom in refiner.atoms if rules}
-    identities: dict[str, list[int]] | None = None  # known once the solver has found a model of its own
-    answer = "satisfiable"
-    while answer == "satisfiable":
-        switch = program.new_switch()
-        if identities is not None:
-            program.forbid([[switch, *edges.values(), *(x for node in nodes for x in identities[node])]])
-        answer, found, _ = refiner.solve(assume=[switch])
-        program.forbid([[switch]])
-        for other in found:
-            if identities is None:
-                identities = {node: refiner.identity(refiner.latest, [node]) for node in nodes}
-            differing = present.symmetric_difference(other.edges())
-            edges = {edge: literal for edge, literal in edges.items() if edge not in differing}
-            nodes = {node for node in nodes if other[node] == model[node]}
-        if found and not nodes and not edges:
-            answer = "unsatisfiable"
-    return Shared(
-        required=sorted(edge for edge in edges if edge in present),
-        impossible=sorted(edge for edge in edges if edge not in present),
-        forced=[node for node in space if node in nodes],
-        proved=answer == "unsatisfiable",
-    )
+    return Simplest(model, measures)

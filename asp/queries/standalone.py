@@ -9,26 +9,27 @@ from typing import Any
 import clingo
 
 from pyinfer.asp.core.constraints import check_names, clingo_errors, ground_statements, parse_program
-from pyinfer.asp.core.facts import BASE, STEPWISE
 from pyinfer.asp.core.rules import decode
+from pyinfer.asp.queries.export import PROGRAMS
+from pyinfer.evidence.outcomes import Experiment, Outcome, Outcomes
+from pyinfer.evidence.steady_states import SteadyState, SteadyStates
 from pyinfer.formats.text import read_text
-from pyinfer.model.evidence import Evidence, Experiment, Outcome, SteadyState
 from pyinfer.model.network import Network
 from pyinfer.model.results import Enumeration
 from pyinfer.model.rule import Rule
-from pyinfer.model.space import ModelSpace, RuleSpace
+from pyinfer.model.space import ModelSpace, RuleSpace, RuleStudy
 from pyinfer.model.study import Study
 from pyinfer.runtime import driver
 from pyinfer.runtime.errors import InputError, listing
 from pyinfer.runtime.run import Stage
-from pyinfer.scoring.boolean import Solver, score_network
+from pyinfer.scoring.study import score_evidence
 
 CHECKING_WORK = 1000  # per answer set, in about microseconds
 FACTS = re.compile(r"""(?<=\.\n)(?:[a-z_]+\((?:"[^"\\\n]*+"|\w++|,)++\)\.\n){20,}""")
 
 
-class _Facts:
-    """Reads back what `pyinfer.asp.queries.export` wrote."""
+class _Exported:
+    """Reads back what `export` wrote."""
 
     def __init__(self, control: clingo.Control) -> None:
         self._atoms = control.symbolic_atoms
@@ -44,18 +45,18 @@ class _Facts:
             pairs[owner] |= {(node, value)}
         return pairs
 
-    def study(self) -> Study:
+    def study(self) -> RuleStudy:
         clamps, values = self._pairs("clamp"), self._pairs("measured")
         ranges = {row: Outcome(float(low), float(high), "") for row, low, high in self("range", 3)}
         experiments = tuple(
-            Experiment(row, clamps[condition], node, ranges.get(row, Outcome(low / 1000, high / 1000, "")))
+            Experiment(row, clamps[condition], node, ranges.get(row, Outcome(low / 1000, high / 1000, "")), flat=True)
             for row, condition, node, low, high in self("observed", 5)
         )
         states = tuple(SteadyState(row, values[row], clamps[condition]) for row, condition in self("steady", 2))
         space = ModelSpace({node: RuleSpace(node) for (node,) in self("node", 1)})
         default: list[Any] = ["fixed", "trap"]
         mode, update = next(self("attractors", 2), default)
-        return Study(space, Evidence(experiments, states, flat=True), states=mode, update=update)
+        return Study(space, tuple(b for b in (Outcomes(experiments), SteadyStates(states, mode, update)) if b.rows))
 
     def choices(self) -> dict[str, tuple[Rule, ...]]:
         arcs = {(node, vertex, value): (source, to) for node, vertex, source, value, to in self("decision", 5)}
@@ -78,7 +79,7 @@ class _Facts:
         return dict(choices)
 
 
-def solve_files(paths: Sequence[Path], limit: int | None, stage: Stage, attractors: Solver) -> Enumeration:
+def solve_files(paths: Sequence[Path], limit: int | None, stage: Stage) -> Enumeration:
     """Each answer set is checked against the evidence, so a relaxation too gives only fitting models."""
     exported: list[str] = []
 
@@ -95,9 +96,9 @@ def solve_files(paths: Sequence[Path], limit: int | None, stage: Stage, attracto
     with clingo_errors() as logger:
         control = clingo.Control(["0", "--project=show"], logger=logger)
         # A self-contained file repeats these rules, which does no harm.
-        control.add("base", [], driver.encoding(*BASE, *STEPWISE) + "".join(exported))
+        control.add("base", [], driver.encoding(*PROGRAMS) + "".join(exported))
         ground_statements(control, statements)
-    facts = _Facts(control)
+    facts = _Exported(control)
     study, choices = facts.study(), facts.choices()
     if not study.space:
         raise InputError("no file has node/1 facts; write them with `pyinfer encode`", listing(paths))
@@ -110,7 +111,7 @@ def solve_files(paths: Sequence[Path], limit: int | None, stage: Stage, attracto
     def check(answer: clingo.Model) -> bool:
         network = decode(answer.symbols(shown=True), study.space, choices)
         stage.spent += CHECKING_WORK
-        if score_network(network, study, attractors).fits:
+        if score_evidence(network, study).fits:
             models.append(network)
         return stage.fraction < 1 and (limit is None or len(models) <= limit)
 

@@ -1,6 +1,7 @@
 % Under synchronous update, the initial states reach the observed attractors within `horizon` steps.
-% Combine it with a file that guesses rules and derives next/2, such as trajectory_interactions.lp.
-% In:   held(K,N,V)        condition K holds node N at V (0 or 1)
+% Combine it with a file that guesses rules and derives next/2, interactions.lp or tissue.lp.
+% In:   trial(E,K)         row E is condition K, and active(E) if it counts
+%       held(K,N,V)        condition K holds node N at V (0 or 1)
 %       start(K,R,W)       R is an initial state of condition K, given W times
 %       reaches(K,A,W)     W of K's initial states end in attractor A
 %       phase(K,A,S,S2)    state S lies on attractor A of K, and S2 follows it
@@ -9,13 +10,10 @@
 %       next(P,N)          N's rule holds at point P
 % Out:  point(K,P)         P is a state of K at which the rules are applied: an attractor's S, or (R,T)
 %       on(P,N)            node N is on at P; (R,T) is R after T steps
-%       asked(K)           condition K must be met; a caller may set it false
-
-% With horizon = -1 no initial state is followed. What is impossible then is impossible at every horizon.
-#const horizon = 16.
+% The constant `horizon` must be set. With -1 no initial state is followed; what is impossible then is so at every horizon.
 
 #defined held/3. #defined start/3. #defined reaches/3. #defined phase/4. #defined given/2.
-#external asked(K) : reaches(K,_,_). [true]
+asked(K) :- trial(E,K), active(E).
 
 % after(P,N): node N is on one step after point P.
 after(P,N) :- point(K,P), next(P,N), not held(K,N,0).

@@ -26,8 +26,8 @@ from pyinfer.heuristics.genetic.search import (
     Offspring,
     raise_offspring,
 )
+from pyinfer.model.findings import Score
 from pyinfer.model.network import Network
-from pyinfer.model.results import Score
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.rng import new_rng

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.heuristics.mcts.rollout import FINDS, MOST_FLIPS, SCORED, WORK, Chosen, Policy, Walker
 from pyinfer.heuristics.mcts.settings import TreeSettings
 from pyinfer.heuristics.mcts.tree import ENDED, TIDY, Tactics, Tree, grow, new_tree
 from pyinfer.model.interactions import InteractionSpace, Packed
-from pyinfer.model.trajectories import TrajectoryStudy
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
@@ -85,9 +85,9 @@ def tend(
 
 
 class TreeSearch:
-    def __init__(self, space: InteractionSpace, study: TrajectoryStudy, draft: Sequence[int], run: Run) -> None:
+    def __init__(self, space: InteractionSpace, evidence: Trajectories, draft: Sequence[int], run: Run) -> None:
         self.space, self.run, self.settings = space, run, run.settings(TreeSettings())
-        self.compiled, self.draft = Compiled(space, study), space.unpack(space.pack(draft))[0]
+        self.compiled, self.draft = Compiled(space, evidence), space.unpack(space.pack(draft))[0]
 
     def search(self, models: int) -> Ranked:
         """Search until there are that many fits, or the budget is spent. The space must have a candidate."""

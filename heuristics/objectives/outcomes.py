@@ -5,17 +5,18 @@ from typing import Any
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import any_lane, load
 from pyinfer.dynamics.wiring import Wiring
+from pyinfer.evidence.outcomes import Outcomes
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
-from pyinfer.model.study import Study
+from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, below
 from pyinfer.scoring.outcomes import Scoresheet, add_up, build_outcomes, new_scoresheet, predict_block
 
 
-class OutcomeObjective:
-    def __init__(self, study: Study, wiring: Wiring) -> None:
+class Objective:
+    def __init__(self, block: Outcomes, study: RuleStudy, wiring: Wiring) -> None:
         self.wiring = wiring
-        self.outcomes = build_outcomes(study, wiring, study.first_model.inputs)
-        weights = [row.weight for row in study.evidence.experiments if row.weight]
+        self.outcomes = build_outcomes(block, wiring, study.first_model.inputs)
+        weights = [row.weight for row in block.rows if row.weight]
         self.unit = sum(weights) / len(weights) if weights else 1.0
 
     def worksheet(self) -> Scoresheet:

@@ -1,4 +1,4 @@
-"""Steady states as an objective, alone or with perturbation outcomes.
+"""Steady states as an objective.
 
 Two shortcuts make it fast, and the final score takes neither. The nearest fixed point is sought only among
 those that agree with the state's inputs. Synchronous cycles are detected from a sample of initial states
@@ -14,12 +14,11 @@ from pyinfer.dynamics.circuit import Circuit, Conditions, apply_rule, build_cond
 from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lanes, pack, store
 from pyinfer.dynamics.trapspaces import Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring
-from pyinfer.heuristics.objectives.outcomes import OutcomeObjective
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, appraise, implement, suspect
-from pyinfer.model.study import Study
+from pyinfer.evidence.steady_states import SteadyStates
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
+from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import inline, subroutine
 from pyinfer.runtime.rng import Rng, below
-from pyinfer.scoring.outcomes import Scoresheet
 
 SIMULATED_NODES = 12
 BLANK = 2
@@ -48,21 +47,14 @@ class StateSheet(NamedTuple):
     trajectory: Rows  # (2, 2 * nodes + 2)
 
 
-class MixedSheet(NamedTuple):
-    outcomes: Scoresheet
-    states: StateSheet
-
-
-class StateObjective:
-    def __init__(self, study: Study, wiring: Wiring) -> None:
+class Objective:
+    def __init__(self, block: SteadyStates, study: RuleStudy, wiring: Wiring) -> None:
         self.wiring = wiring
-        self.outcomes = OutcomeObjective(study, wiring) if study.evidence.experiments else None
-        states, nodes, inputs = study.evidence.states, wiring.nodes, set(study.space.inputs)
+        states, nodes, inputs = block.rows, wiring.nodes, set(study.space.inputs)
         # A single wrong value costs only a share of a state's weight.
-        per_value = float(np.mean([state.weight / max(1, len(state.values)) for state in states])) or 1.0
-        self.unit = min(per_value, self.outcomes.unit) if self.outcomes else per_value
-        groups = {condition: g for g, condition in enumerate(dict.fromkeys(state.condition for state in states))}
-        exclusive = list(groups) if study.states != "fixed" else []
+        self.unit = float(np.mean([state.weight / max(1, len(state.values)) for state in states])) or 1.0
+        groups = {condition: g for g, condition in enumerate(block.by_condition)}
+        exclusive = list(groups) if block.exclusive else []
         lanes = [({n: v for n, v in state.values if n in inputs} | dict(state.condition)).items() for state in states]
 
         def table(assignments: list[dict[str, int]]) -> NDArray[np.uint8]:
@@ -76,16 +68,15 @@ class StateObjective:
             np.array([state.weight for state in states], np.float64),
             np.array([groups[state.condition] for state in states], np.int64),
             table([dict(condition) for condition in exclusive]),
-            study.states == "only",
-            _initial_states(len(nodes)) if (study.states, study.update) == ("only", "sync") else new_rows(0, 0),
+            block.mode == "only",
+            _initial_states(len(nodes)) if (block.mode, block.update) == ("only", "sync") else new_rows(0, 0),
         )
 
-    def worksheet(self) -> StateSheet | MixedSheet:
+    def worksheet(self) -> StateSheet:
         memory, nodes, targets = new_exploration(self.wiring, keep_all=True), len(self.wiring.nodes), self.targets
         shares, scales = np.zeros((len(targets.values), 2)), np.ones((targets.groups.max() + 1, 2))
         scratch = (np.zeros(nodes, np.bool_), new_rows(2, 2 * nodes + 2))
-        sheet = StateSheet(targets, memory, np.argsort(memory.kept), shares, scales, *scratch)
-        return MixedSheet(self.outcomes.worksheet(), sheet) if self.outcomes else sheet
+        return StateSheet(targets, memory, np.argsort(memory.kept), shares, scales, *scratch)
 
 
 def _initial_states(nodes: int) -> Rows:
@@ -210,15 +201,4 @@ def _suspect_states(worksheet: Any, rng: Rng) -> int:
     return -1
 
 
-def _appraise_mixed(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
-    one = appraise(worksheet.outcomes, circuit, budget)
-    other = appraise(worksheet.states, circuit, budget)
-    return one[0] + other[0], one[1] + other[1], one[2] + other[2]
-
-
-def _suspect_mixed(worksheet: Any, rng: Rng) -> int:
-    return suspect(worksheet.outcomes, rng) if below(rng, 2) else suspect(worksheet.states, rng)
-
-
 implement(StateSheet, _appraise_states, _suspect_states)
-implement(MixedSheet, _appraise_mixed, _suspect_mixed)

@@ -23,7 +23,7 @@ from pyinfer.heuristics.pathways.launch import (
 )
 from pyinfer.heuristics.pathways.validation import ADDED, CHANGED, COLUMNS, EDGES, END, FINGERPRINT, NUMBER, Validation
 from pyinfer.model.rule import Rule
-from pyinfer.model.study import Study
+from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Round, Run, Stage, Stop
@@ -64,7 +64,7 @@ def pack(values: NDArray[np.bool_]) -> Words:
     return np.packbits(values, axis=-1, bitorder="little").view("<i8")
 
 
-def build_circuitry(study: Study, priorities: Priorities, settings: Launching) -> Circuitry:
+def build_circuitry(study: RuleStudy, priorities: Priorities, settings: Launching) -> Circuitry:
     index, spaces = {node: n for n, node in enumerate(study.space)}, study.space.values()
     on = np.arange(1 << max(len(index), WORD_NODES)) >> np.arange(len(index))[:, None] & 1 > 0
     literals = pack(np.stack([~on, on], axis=1))

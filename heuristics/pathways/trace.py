@@ -9,7 +9,7 @@ import numpy as np
 from pyinfer.heuristics.pathways.launch import ENDLESS, GIVEN_RULE, NO_TERM, RECURRING, Circuitry, Launch, Words
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
-from pyinfer.model.study import Study
+from pyinfer.model.space import RuleStudy
 
 MINIMISED_NODES = 7  # sympy takes seconds on wider functions, which are written as all their prime implicants
 OBSTACLES = {
@@ -51,13 +51,13 @@ class Trace(NamedTuple):
     resolutions: tuple[Resolution, ...]
 
 
-def read_rules(study: Study, circuitry: Circuitry, tables: Words) -> Network:
+def read_rules(study: RuleStudy, circuitry: Circuitry, tables: Words) -> Network:
     """A rule that is as in the draft keeps its text."""
     nodes, first, kept = study.space.nodes, study.first_model, (tables == circuitry.draft).all(axis=1)
     return Network({n: first[n] if same else formula(row, nodes) for n, row, same in zip(nodes, tables, kept)})
 
 
-def read_trace(study: Study, circuitry: Circuitry, launch: Launch) -> Trace:
+def read_trace(study: RuleStudy, circuitry: Circuitry, launch: Launch) -> Trace:
     """Of a launch that resolved all its conflicts."""
     nodes = study.space.nodes
     pathways = [

@@ -1,10 +1,12 @@
-"""Judging the networks of many launches by their attractors, with the meaning of `scoring.boolean.score_states`."""
+"""Judging the networks of many launches by their attractors, with the meaning of `scoring.steady_states`."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.heuristics.pathways.launch import (
     FALLS,
     FORBIDDEN_RULE,
@@ -21,7 +23,6 @@ from pyinfer.heuristics.pathways.launch import (
     run_launch,
 )
 from pyinfer.model.evidence import Condition
-from pyinfer.model.study import Study
 from pyinfer.runtime.jit import inline, kernel, subroutine
 from pyinfer.runtime.rng import bits
 
@@ -44,21 +45,21 @@ class Validation(NamedTuple):
     cycles: Numbers  # (2 ** nodes, 2) a state of each attractor, and the free nodes of the least trap space around it
 
 
-def new_validation(study: Study) -> Validation:
-    index, states = {node: n for n, node in enumerate(study.space)}, study.evidence.states
+def new_validation(nodes: Iterable[str], block: SteadyStates) -> Validation:
+    index, states = {node: n for n, node in enumerate(nodes)}, block.rows
 
     def masks(assignment: Condition) -> tuple[int, int]:
         return sum(1 << index[node] for node, _ in assignment), sum(value << index[node] for node, value in assignment)
 
-    conditions = {condition: c for c, condition in enumerate(dict.fromkeys(state.condition for state in states))}
-    clamps = [(*masks(c), len({state.values for state in states if state.condition == c})) for c in conditions]
-    only = CYCLES if study.update == "sync" else TRAP_SPACES
+    conditions = {condition: c for c, condition in enumerate(block.by_condition)}
+    clamps = [(*masks(c), len({state.values for state in block.by_condition[c]})) for c in conditions]
+    only = CYCLES if block.update == "sync" else TRAP_SPACES
     size = 1 << len(index)
     return Validation(
         np.array(clamps, np.int64),
         np.array([(*masks(state.values), conditions[state.condition]) for state in states], np.int64),
         np.array([state.weight for state in states], np.float64),
-        {"fixed": NOTHING, "only-fixed": FIXED_POINTS, "only": only}[study.states],
+        {"fixed": NOTHING, "only-fixed": FIXED_POINTS, "only": only}[block.mode],
         *(np.zeros(shape, np.int64) for shape in (len(states), size, size, (size, 2))),
     )
 

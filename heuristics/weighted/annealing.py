@@ -16,7 +16,7 @@ from pyinfer.dynamics.vectors import WIDTH
 from pyinfer.dynamics.weighted import MAX, MIN, TABLE, Topology, Weights, aligned_rows, new_bench, simulate
 from pyinfer.heuristics.weighted.fit import Readings, Settings, full_pass, levels_under
 from pyinfer.heuristics.weighted.moves import Costs, Losses, Memory, wander
-from pyinfer.heuristics.weighted.space import Space
+from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
@@ -129,7 +129,7 @@ def rules_in(state: Arrays) -> list[Weights]:
 
 
 def search(
-    space: Space, readings: Readings, plain: Weights, start: Weights, settings: Settings, models: int, run: Run
+    space: Lattice, readings: Readings, plain: Weights, start: Weights, settings: Settings, models: int, run: Run
 ) -> list[Weights]:
     """The consensus model first, and then the others if more `models` are wanted or the search was cut short."""
     costs, work = _costs(space, plain, settings), PASSES * full_pass(space, readings.held)
@@ -165,7 +165,7 @@ def _ranked(state: Arrays) -> list[Weights]:
     return [found[k] for k in np.argsort(state["energy"], kind="stable")]
 
 
-def probe_conditions(space: Space, held: NDArray[np.int16], rng: np.random.Generator) -> NDArray[np.int16]:
+def probe_conditions(space: Lattice, held: NDArray[np.int16], rng: np.random.Generator) -> NDArray[np.int16]:
     """Experiments like those done: one of them with a perturbation dropped, borrowed or new, or a blend of two."""
     size, count = held.shape
     probes = held[:, rng.integers(count, size=PROBES)]
@@ -179,7 +179,7 @@ def probe_conditions(space: Space, held: NDArray[np.int16], rng: np.random.Gener
     return probes
 
 
-def _costs(space: Space, plain: Weights, settings: Settings) -> Costs:
+def _costs(space: Lattice, plain: Weights, settings: Settings) -> Costs:
     free = ~np.array([space.frozen[i] for i in space.order])
     form = np.zeros((len(free), 4))
     form[:, [MAX, MIN]] = settings.form_cost if settings.min_max else math.inf
@@ -197,7 +197,7 @@ def _costs(space: Space, plain: Weights, settings: Settings) -> Costs:
     )
 
 
-def _losses(space: Space, readings: Readings, settings: Settings, mean: NDArray[Any] | None = None) -> Losses:
+def _losses(space: Lattice, readings: Readings, settings: Settings, mean: NDArray[Any] | None = None) -> Losses:
     """Squared error in units of the readings' variance. `mean` adds the probes, after the readings' conditions."""
     size, count = readings.held.shape
     levels, variance = np.arange(space.span.max() + 1), max(readings.level.var(), 0.2)

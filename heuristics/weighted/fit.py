@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
 from pyinfer.dynamics.weighted import Topology, Weights, new_bench, simulate
-from pyinfer.heuristics.weighted.space import Space, Style
+from pyinfer.evidence.levels import Held, Levels
+from pyinfer.heuristics.weighted.space import Lattice, Style
 from pyinfer.model.ordinal import kappa
-from pyinfer.model.specification import Held, MultilevelStudy
 from pyinfer.runtime.errors import InputError
 
 STYLES = {
@@ -72,12 +72,12 @@ class Readings(NamedTuple):
         return self.quality(levels_under(wiring, rules, self.held))
 
 
-def readings_of(study: MultilevelStudy, space: Space) -> Readings:
+def readings_of(block: Levels, space: Lattice) -> Readings:
     lanes: dict[tuple[tuple[str, int], ...], int] = {}
     rows = []
-    for assay in study.experiments:
-        lane = lanes.setdefault(study.network.condition(assay.held), len(lanes))
-        rows += [(space.rank[study.network.index[node]], lane, level) for _, node, level in assay.readings]
+    for assay in block.rows:
+        lane = lanes.setdefault(block.network.condition(assay.held), len(lanes))
+        rows += [(space.rank[block.network.index[node]], lane, level) for _, node, level in assay.readings]
     node, lane_, level = np.array(rows).T
     conditions: Sequence[Held] = [dict(condition) for condition in lanes]
     return Readings(space.held(conditions), node, lane_, level, space.low[node])
@@ -96,7 +96,7 @@ class Plain(NamedTuple):
     kappa: float
 
 
-def plain_model(space: Space, readings: Readings, settings: Settings) -> Plain:
+def plain_model(space: Lattice, readings: Readings, settings: Settings) -> Plain:
     """The model that the search starts from and is drawn back to.
 
     Averaging, as BioModelAnalyzer does by default, serves best unless some other rule of thumb explains much by itself.
@@ -109,6 +109,6 @@ def plain_model(space: Space, readings: Readings, settings: Settings) -> Plain:
     return best if best.kappa >= CONVINCING else found[0]
 
 
-def full_pass(space: Space, held: NDArray[np.int16]) -> float:
+def full_pass(space: Lattice, held: NDArray[np.int16]) -> float:
     """The work of moving every weight and bias once, roughly; budgets are multiples of it."""
     return int(space.start[space.relevant] + space.relevant) * (2 + math.ceil(len(held.T) / WIDTH)) * 200

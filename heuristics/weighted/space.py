@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.multilevel import FREE, held_levels
 from pyinfer.dynamics.weighted import MAX, SUM, TABLE, Topology, Weights
+from pyinfer.evidence.levels import Held
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.model.multilevel import MultilevelNetwork, Relationship
-from pyinfer.model.specification import Held, MultilevelStudy
 from pyinfer.model.target import Target, constant_target
+from pyinfer.model.weighted import WeightedStudy, wrong_signs
 from pyinfer.runtime.errors import LimitError
-from pyinfer.scoring.multilevel import wrong_signs
 
 HEAVIEST = 4  # weight, with the regulator read in its target's range
 LARGEST_SUM = 15_000  # so that a sum and a bias fit in 16 bits
@@ -34,23 +34,23 @@ class Style(NamedTuple):
     source: float  # the share of its range at which a variable without regulators rests
 
 
-class Space:
+class Lattice:
     """Nodes are the variables in an order of their own: first the `relevant` ones, which can reach a reading."""
 
-    def __init__(self, study: MultilevelStudy, fineness: int = 8) -> None:
+    def __init__(self, study: WeightedStudy, fineness: int = 8) -> None:
         """`fineness` is the number of steps from a weight of 0 to 1."""
-        self.network = network = study.network
+        self.network = network = study.space.network
         # A draft that only has constants and empty formulas is a graph; in any other, an empty formula is a choice.
         self.repairing = bool(study.draft and any(v.target and v.target.reads for v in study.draft.variables))
         self.given = _given_targets(study, self.repairing)
         model = replace(network, variables=tuple(v._replace(target=t) for v, t in zip(network.variables, self.given)))
-        self.frozen = [name in study.fixed or name in network.constants for name in network.nodes]
+        self.frozen = [name in study.space.fixed or name in network.constants for name in network.nodes]
         links = [sorted(set(pairs), key=lambda pair: (-pair[1], pair[0])) for pairs in network.regulators]
         for i, target in enumerate(self.given):
             signed = set() if self.frozen[i] else {source for source, _ in links[i]}
             extra = [(source, 0) for source in model.inputs(i) if source not in signed] if target else []
             links[i] = extra if self.frozen[i] else links[i] + extra
-        observed = {network.index[reading.node] for assay in study.experiments for reading in assay.readings}
+        observed = {network.index[node] for block in study.evidence for _, node in block.measured()}
         self.order, self.relevant = _ordered(links, observed)
         self.rank = np.argsort(self.order)
         pairs = [(self.rank[source], sign, node) for node, i in enumerate(self.order) for source, sign in links[i]]
@@ -187,15 +187,15 @@ class Space:
         return parse_target(text if divisor == 1 else f"({text})/{divisor}")
 
 
-def _given_targets(study: MultilevelStudy, repairing: bool) -> list[Target | None]:
+def _given_targets(study: WeightedStudy, repairing: bool) -> list[Target | None]:
     """The formulas that a model may keep: the network's constants, and the draft's that keep its signs."""
-    network, draft = study.network, study.draft
+    network, draft = study.space.network, study.draft
     given = [v.target if v.name in network.constants else None for v in network.variables]
     if draft is not None:
         wrong = {edge.target for edge in wrong_signs(draft, network)}
         for i, (name, variable) in enumerate(zip(draft.nodes, draft.variables)):
             written = variable.target or (repairing and draft.regulators[i])
-            if name not in network.constants and (name in study.fixed or (written and name not in wrong)):
+            if name not in network.constants and (name in study.space.fixed or (written and name not in wrong)):
                 given[i] = draft.targets[i]
     return given
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pyinfer.analysis.adapters import Floats
 from pyinfer.runtime.errors import InputError
 
 Layout = Literal["mds", "tsne", "umap"]
+Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
 MOST_CLUSTERS = 15

@@ -1,17 +1,16 @@
 """How well inference predicts conditions that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from pyinfer.analysis.adapters import adapter_of
+from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.formats.table import format_tsv
 from pyinfer.inference.jobs import File, Options, Tables, infer, load, split_options
+from pyinfer.model.findings import RowScore
 from pyinfer.model.options import Method, Source
-from pyinfer.model.results import RowScore
-from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, Interrupted, notice
 from pyinfer.runtime.run import Run
 
@@ -52,11 +51,15 @@ def cross_validate(
     """
     study_options, run_options = split_options(options)
     run, study = Run(run_options), load(source, evidence, **study_options)
-    if isinstance(study, Study) and study.evidence.states and study.states != "fixed":
+    if any(block.exclusive for block in study.evidence):
         notice("a fold's steady states are not the only ones, so --states fixed is used")
-        study = replace(study, states="fixed")
-    adapter = adapter_of(study.kind)
-    groups = list(adapter.row_groups(study).values())
+        study = study.with_evidence(block.loosened() for block in study.evidence)
+    members = ((block, row) for block in study.evidence for row in block.rows)
+    by_condition = grouped(members, lambda pair: pair[0].group(pair[1]))
+    lines = {name: row.id for pairs in by_condition.values() for block, row in pairs for name in block.scored_ids(row)}
+    groups: list[Sequence[str]] = [
+        [name for b, row in pairs for name in b.scored_ids(row)] for pairs in by_condition.values()
+    ]
     if folds < 2:
         raise InputError(f"--folds must be at least 2, got {folds}")
     if len(groups) < 2:
@@ -72,21 +75,27 @@ def cross_validate(
             run_options["time"] = max(1e-3, 0.9 * run.stop.seconds_left / (len(parts) - number + 1))
         try:
             result = infer(
-                adapter.without(study, held), method=method, models=models, constraints=constraints, **run_options
+                study.without(lines[name] for name in held),
+                method=method,
+                models=models,
+                constraints=constraints,
+                **run_options,
             )
         except Interrupted:
             raise KeyboardInterrupt from None  # a fold's model is no result of this job
         if result.model is None:
             raise InputError(f"--method exact found no model without fold {number}; use --method auto")
         predictors: dict[str, Any] = {"draft": study.draft and [study.draft], "best": [result.model]}
-        for name, members in (predictors | {"ensemble": models > 1 and result.models}).items():
-            if members:
-                rows = adapter(members, study).consensus_rows()
+        for name, voting in (predictors | {"ensemble": models > 1 and result.models}).items():
+            if voting:
+                rows = (committee := Committee(voting, study)).consensus()
                 seen, unseen = ([row for row in rows if (row.id in held) == side] for side in (False, True))
-                found.append(Fold(str(number), name, len(part), len(unseen), *map(adapter.quality, (seen, unseen))))
+                found.append(Fold(str(number), name, len(part), len(unseen), *map(committee.quality, (seen, unseen))))
                 pooled.setdefault(name, []).extend(unseen)
     seen_by = {name: float(np.mean([fold.seen for fold in found if fold.predictor == name])) for name in pooled}
-    overall = [Fold("all", n, len(groups), len(rows), seen_by[n], adapter.quality(rows)) for n, rows in pooled.items()]
+    overall = [
+        Fold("all", n, len(groups), len(rows), seen_by[n], committee.quality(rows)) for n, rows in pooled.items()
+    ]
     return CrossValidation(found, overall)
 
 

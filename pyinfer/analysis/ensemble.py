@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from pyinfer.analysis import clusters as clustering
-from pyinfer.analysis.adapters import Adapter, Floats, Proofs, Trait
 from pyinfer.analysis.clusters import Labels, Layout
+from pyinfer.analysis.committee import Committee
+from pyinfer.analysis.proofs import prove_traits
 from pyinfer.analysis.sources import keep, open_models
+from pyinfer.families.family import Trait
 from pyinfer.model.analyses import (
     MOST_POINTS,
     Cluster,
@@ -19,14 +21,14 @@ from pyinfer.model.analyses import (
     Feature,
     Point,
 )
+from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, listing
+from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Run, RunOptions
 
 COMMON = 0.9
 MOST_ITEMS = 20  # features per cluster from which distinguishing sets are built
 KNOCKED_MODELS, SETS_PER_SIZE, SHOWN_SETS = 100, 20, 20
-MOST_WITNESSES = 100
 
 
 def ensemble(
@@ -52,11 +54,18 @@ def ensemble(
         raise InputError(f"--clusters must be at least 1, got {clusters}")
     run = Run(RunOptions(seed=seed, effort=effort, jobs=1))
     models, folder, complete, claims = open_models(source, study, structure=True)
-    (traits, held, start), count, rng = models.traits(), len(models.models), np.random.default_rng(seed)
+    (traits, held, start), count, rng = (
+        models.family.traits(models.models),
+        len(models.models),
+        np.random.default_rng(seed),
+    )
     matrix = csr_array((np.ones(len(held), np.float32), held, start), shape=(count, len(traits)))
     frequency = np.bincount(held, minlength=len(traits)) / count
-    given = [share == 1 and models.given(trait) for trait, share in zip(traits, frequency.tolist())]
-    compared = [i for i, trait in enumerate(traits) if trait.kind == models.UNIT and frequency[i] and not given[i]]
+    imposed = models.family.imposes if models.study.evidence else lambda trait: trait.target in models.dynamics.inputs
+    given = [share == 1 and imposed(trait) for trait, share in zip(traits, frequency.tolist())]
+    compared = [
+        i for i, trait in enumerate(traits) if trait.kind == models.family.unit and frequency[i] and not given[i]
+    ]
     units, named = matrix[:, compared], [traits[i] for i in compared]
 
     sample = np.sort(rng.permutation(count)[:MOST_POINTS])
@@ -64,7 +73,7 @@ def ensemble(
     method, places = clustering.lay_out(distances, layout, seed)
     labels = _labels(units, sample, clustering.divide(distances, clusters))
     with run:
-        proofs = _proofs(models, traits, matrix, frequency, complete, run)
+        proofs = prove_traits(models, traits, matrix, frequency, complete, run)
         groups = list(_clusters(models, units, named, labels, rng, run))
     if run.interrupted:
         raise KeyboardInterrupt
@@ -84,9 +93,8 @@ def ensemble(
     ]
     claims += proofs.claims
     if count > MOST_POINTS:
-        claims.append(
-            f"Sampled: distances, clusters and the map come from {MOST_POINTS:,} models; the rest join the nearest."
-        )
+        told = f"distances, clusters and the map come from {MOST_POINTS:,} models; the rest join the nearest."
+        claims.append(Claim("sampled", told))
     found = EnsembleSummary(
         count,
         complete,
@@ -113,54 +121,30 @@ def _labels(units: Any, sample: NDArray[Any], sampled: Labels) -> Labels:
     return by_size
 
 
-def _proofs(models: Adapter, traits: list[Trait], matrix: Any, frequency: Floats, complete: bool, run: Run) -> Proofs:
-    if complete:
-        exact = {
-            t.name: {0.0: "impossible", 1.0: "forced"}.get(f, "not forced") for t, f in zip(traits, frequency.tolist())
-        }
-        return Proofs(exact, ["Proved: these are all the models that fit, so the frequencies are exact."])
-    claims = ["Sampled: frequencies describe these models, and depend on how they were drawn."]
-    if models.study is None:
-        return Proofs({}, claims)
-    if not models.score(best := models.models[0]).fits:
-        return Proofs({}, [*claims, "These models do not fit all the evidence, so nothing is proved of them."])
-    if broken := models.score(best).violations:
-        return Proofs(
-            {}, [*claims, f"The first model is outside the study's space, so nothing is proved: {listing(broken, 3)}."]
-        )
-    solved = models.prove(best, traits, run)
-    verdicts = dict(solved.verdicts)
-    # One fitting model that lacks a feature proves that it is not forced, whatever a solver's horizon.
-    open_ = np.array([f < 1 and verdicts.get(t.name, "forced") == "forced" for t, f in zip(traits, frequency)])
-    for model in np.unique(np.linspace(0, len(models.models) - 1, MOST_WITNESSES).astype(int)).tolist():
-        lacking = open_ & (matrix[[model]].toarray()[0] == 0)
-        if lacking.any() and (score := models.score(models.models[model])).fits and not score.violations:
-            verdicts |= {traits[i].name: "not forced" for i in np.flatnonzero(lacking)}
-            open_ &= ~lacking
-    for i in np.flatnonzero(open_):
-        verdicts.pop(traits[i].name, None)
-    return Proofs(verdicts, [*claims, *solved.claims])
-
-
 def _clusters(
-    models: Adapter, units: Any, traits: list[Trait], labels: Labels, rng: np.random.Generator, run: Run
+    models: Committee, units: Any, traits: list[Trait], labels: Labels, rng: np.random.Generator, run: Run
 ) -> Iterator[Cluster]:
     shares, sizes = clustering.profiles(units, labels), np.bincount(labels)
     typical = clustering.likeness(units, shares)
     for c, size in enumerate(sizes.tolist()):
         members, sets = np.flatnonzero(inside := labels == c), []
-        if size < len(labels) and models.study is not None and not run.stop:
+        if size < len(labels) and models.study.evidence and not run.stop:
             elsewhere = (sizes @ shares - size * shares[c]) / (len(labels) - size)
             ranked = np.argsort(elsewhere - shares[c], kind="stable")
             items = ranked[(shares[c] >= clustering.INSIDE)[ranked] & (elsewhere < COMMON)[ranked]][:MOST_ITEMS]
-            has, budget = units[:, items].toarray() > 0, run.effort * models.KNOCKOUTS / len(sizes)
+            has, budget = units[:, items].toarray() > 0, run.effort * models.family.knockouts / len(sizes)
             sets = _disruptive(models, [traits[i] for i in items], has, inside, rng.permutation(members), budget)
         common = [traits[i].name for i in np.argsort(-shares[c], kind="stable") if shares[c, i] >= COMMON]
         yield Cluster(c + 1, size, int(members[typical[members, c].argmax()]) + 1, common, sets)
 
 
 def _disruptive(
-    models: Adapter, items: list[Trait], has: NDArray[np.bool_], inside: NDArray[np.bool_], members: Any, budget: float
+    models: Committee,
+    items: list[Trait],
+    has: NDArray[np.bool_],
+    inside: NDArray[np.bool_],
+    members: Any,
+    budget: float,
 ) -> list[DistinguishingSet]:
     """The loss from each feature alone guides the search; the sets that it finds are then knocked out whole."""
     if not any(clustering.distinguishing_sets(has, inside, [0.0] * len(items))):
@@ -171,7 +155,9 @@ def _disruptive(
     ].tolist()
 
     def losses(sets: Sequence[Sequence[int]]) -> list[float]:
-        scores = models.knocked_out(sample, [[], *([items[i] for i in chosen] for chosen in sets)])
+        scores = models.family.knocked_out(
+            models.models, sample, [[], *([items[i] for i in chosen] for chosen in sets)]
+        )
         return ((scores[0] - scores[1:]).round(6) + 0.0).tolist()  # type: ignore[no-any-return]
 
     worth = losses([[i] for i in range(len(items))])

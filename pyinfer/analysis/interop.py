@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from pyinfer.analysis.attractors import Attractors
 from pyinfer.formats.models.networks import read_network, read_prior
+from pyinfer.model.findings import ROW_COLUMNS, Score
 from pyinfer.model.function import run_program
 from pyinfer.model.options import Source
-from pyinfer.model.results import ROW_COLUMNS, Result, Score
+from pyinfer.model.results import Result
 from pyinfer.runtime.errors import InputError, LimitError
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.attractors import AttractorKind
 from pyinfer.dynamics.level_bounds import final_bounds
+from pyinfer.model.findings import Claim
 from pyinfer.model.multilevel import MultilevelNetwork
-from pyinfer.model.results import Claim
 from pyinfer.model.target import Range, table_size
 from pyinfer.runtime.errors import InputError
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyinfer.analysis.adapters import Adapter, voters
+from pyinfer.analysis.committee import Committee, voters
 from pyinfer.analysis.sources import open_models
 from pyinfer.formats.evidence.designs import read_design
+from pyinfer.formats.study.reader import with_table
 from pyinfer.formats.table import format_tsv
 from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.findings import Claim, RowScore
 from pyinfer.model.options import Source
-from pyinfer.model.results import RowScore
 from pyinfer.runtime.errors import InputError, LimitError
 
 MAX_VALUES = 50_000_000  # models x rows, and conditions x nodes
@@ -34,7 +35,7 @@ class Prediction(NamedTuple):
 class Predictions:
     models: int
     rows: list[Prediction] = field(repr=False)
-    claims: list[str]
+    claims: list[Claim]
     quality: float | None = None  # with `against`: the consensus's share of the best score, or its kappa
     scored: Sequence[RowScore] = field(default=(), repr=False)
 
@@ -68,8 +69,8 @@ def predict(
     ensemble, _, complete, claims = open_models(source, study, models)
     scored: Sequence[RowScore] = ()
     if against is not None:
-        ensemble = type(ensemble)(ensemble.models, ensemble.with_evidence(against))
-        asked, scored = list(ensemble.measured()), ensemble.consensus_rows()
+        ensemble = Committee(ensemble.models, with_table(ensemble.study, against))
+        asked, scored = ensemble.measured(), ensemble.consensus()
     else:
         watched = ensemble.read_nodes(nodes, "--node")
         given = [conditions] if isinstance(conditions, str | Mapping) else list(conditions or [""] * (table is None))
@@ -81,22 +82,22 @@ def predict(
             for node in watched
         ]
         for where, cells, node in () if table is None else read_design(table):
-            condition = ensemble.condition(cells, where)
+            condition = ensemble.dynamics.condition(cells, where)
             asked += [(condition, name) for name in (ensemble.read_nodes(node, where) if node else watched)]
     claims.append(spread_claim(len(ensemble.models), complete))
     quality = ensemble.quality(scored) if scored else None
     return Predictions(len(ensemble.models), _rows(ensemble, asked), claims, quality, scored)
 
 
-def spread_claim(models: int, complete: bool) -> str:
+def spread_claim(models: int, complete: bool) -> Claim:
     if complete:
-        return f"Proved: these {models:,} are all the models that fit, so no other can disagree."
+        return Claim("proved", f"these {models:,} are all the models that fit, so no other can disagree.")
     if models == 1:
-        return "One model has no spread; `infer --models N` shows how sure a prediction is."
-    return f"Sampled: the spread is over {models:,} models, and others may fit too."
+        return Claim("note", "One model has no spread; `infer --models N` shows how sure a prediction is.")
+    return Claim("sampled", f"the spread is over {models:,} models, and others may fit too.")
 
 
-def _rows(ensemble: Adapter, asked: list[tuple[Condition, str]]) -> list[Prediction]:
+def _rows(ensemble: Committee, asked: list[tuple[Condition, str]]) -> list[Prediction]:
     if not asked:
         return []
     conditions, nodes = ({key: i for i, key in enumerate(dict.fromkeys(keys))} for keys in zip(*asked))
@@ -104,13 +105,13 @@ def _rows(ensemble: Adapter, asked: list[tuple[Condition, str]]) -> list[Predict
         raise LimitError(f"that is over {MAX_VALUES:,} predictions; use fewer conditions, nodes or --models")
     cells = tuple(np.array([(conditions[condition], nodes[node]) for condition, node in asked]).T)
     ensemble.caution(list(conditions), list(nodes))
-    values = np.array([found[cells] for found in ensemble.activities(list(conditions), list(nodes))])
+    values = np.array([found[cells] for found in ensemble.predict(list(conditions), list(nodes))])
     consensus = np.median(voters(values), axis=0)
-    outcomes = ensemble.outcomes(consensus)
-    agreement = np.mean([ensemble.outcomes(own) == outcomes for own in values], axis=0)
+    outcomes = ensemble.dynamics.outcomes(consensus)
+    agreement = np.mean([ensemble.dynamics.outcomes(own) == outcomes for own in values], axis=0)
     figures = np.round([consensus, agreement, values.mean(0), values.std(0), values.min(0), values.max(0)], 6)
     spelt = {condition: describe(condition) for condition in conditions}
     return [
-        Prediction(spelt[condition], node, ensemble.label(outcome), *numbers)
+        Prediction(spelt[condition], node, ensemble.dynamics.label(outcome), *numbers)
         for (condition, node), outcome, numbers in zip(asked, outcomes.tolist(), figures.T.tolist())
     ]

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pyinfer.analysis.adapters import Adapter, Floats, combined, grouped, overlay, voters
+from pyinfer.analysis.committee import Committee, combined, grouped, overlay, voters
+from pyinfer.analysis.dynamics import Floats
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.formats.evidence.designs import read_effects
@@ -90,28 +91,28 @@ def screen(
     return found
 
 
-def _readout(ensemble: Adapter, text: str) -> list[str]:
+def _readout(ensemble: Committee, text: str) -> list[str]:
     """One node, or two with a minus between them. Names may hold hyphens themselves."""
-    if text.strip() not in ensemble.names:
+    if text.strip() not in ensemble.dynamics.names:
         cuts = [
             (text[: m.start()].strip(), text[m.end() :].strip()) for m in re.finditer("[-\N{MINUS SIGN}]| minus ", text)
         ]
-        known = [cut for cut in cuts if all(name in ensemble.names for name in cut)]
+        known = [cut for cut in cuts if all(name in ensemble.dynamics.names for name in cut)]
         if len(known) > 1:
             raise InputError(f"{text!r} can be read in several ways; put spaces around the minus", "--readout")
         names = known[0] if known else text.split(" - ", 1)
     else:
         names = [text]
-    nodes = [ensemble.names.node(name.strip(), "--readout") for name in names]
-    ensemble.names.check()
+    nodes = [ensemble.dynamics.names.node(name.strip(), "--readout") for name in names]
+    ensemble.dynamics.names.check()
     return nodes
 
 
-def _readings(ensemble: Adapter, conditions: Sequence[Condition], nodes: list[str]) -> Iterator[Floats]:
-    return (values[:, 0] - values[:, 1:].sum(1) for values in ensemble.activities(conditions, nodes))
+def _readings(ensemble: Committee, conditions: Sequence[Condition], nodes: list[str]) -> Iterator[Floats]:
+    return (values[:, 0] - values[:, 1:].sum(1) for values in ensemble.predict(conditions, nodes))
 
 
-def _mean_effects(ensemble: Adapter, nodes: list[str], context: Condition, treatments: list[Condition]) -> Floats:
+def _mean_effects(ensemble: Committee, nodes: list[str], context: Condition, treatments: list[Condition]) -> Floats:
     """(3, treatments): the mean over the models of the readout, of its change and of the square of that."""
     sums = np.zeros((3, len(treatments)))
     for levels in _readings(ensemble, [context, *(overlay(context, each) for each in treatments)], nodes):
@@ -137,7 +138,7 @@ def _listed(matrix: Floats) -> Any:
 
 
 def _separation(
-    ensemble: Adapter, nodes: list[str], contexts: Mapping[str, Condition], table: Source, goal: str
+    ensemble: Committee, nodes: list[str], contexts: Mapping[str, Condition], table: Source, goal: str
 ) -> Iterator[Separation]:
     rows, additive = read_effects(table)
     if len(contexts) > 1 and (unplaced := next((row for row in rows if not row.background), None)):
@@ -149,10 +150,10 @@ def _separation(
     for where, cells, text, _ in rows:
         text = text or next(iter(contexts))
         name, context = (text, contexts[text]) if text in contexts else ensemble.read_background(text, where)
-        whole = ensemble.condition(cells, where)
+        whole = ensemble.dynamics.condition(cells, where)
         references: list[Condition] = [frozenset(), frozenset()]
         if additive:
-            references = [part for cell in cells if (part := ensemble.condition([cell], where))]
+            references = [part for cell in cells if (part := ensemble.dynamics.condition([cell], where))]
             references = references if len(references) == 2 else [frozenset([clamp]) for clamp in whole]
             if len(references) != 2:
                 raise InputError("additivity is measured on pairs; give two perturbations, or a column for each", where)

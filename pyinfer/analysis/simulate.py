@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyinfer.analysis.adapters import Adapter, grouped
+from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.analysis.sources import open_models
 from pyinfer.dynamics.synchronous import Simulator
+from pyinfer.evidence.outcomes import CATEGORIES
 from pyinfer.formats.models.multilevel import is_multilevel
 from pyinfer.formats.table import format_tsv
 from pyinfer.inference.jobs import File
-from pyinfer.model.evidence import CATEGORIES, Condition, describe
+from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source
 from pyinfer.model.trajectories import Trial
 from pyinfer.runtime.errors import InputError, LimitError, notice
@@ -72,8 +73,10 @@ def simulate(
             raise InputError(f"--{name} must be at least {least}, got {value}")
     if out is not None:
         refuse_overwrite(Path(out), force)
-    truth, rng = open_models([model], None).models, np.random.default_rng(seed)
-    count = rows or (TRAJECTORY_CONDITIONS if initial_states else min(MAX_ROWS, ROWS_PER_NODE * len(truth.nodes)))
+    truth, rng = open_models([model], None).committee, np.random.default_rng(seed)
+    count = rows or (
+        TRAJECTORY_CONDITIONS if initial_states else min(MAX_ROWS, ROWS_PER_NODE * len(truth.dynamics.nodes))
+    )
     if count * (initial_states or 1) > MAX_ROWS:
         raise LimitError(f"at most {MAX_ROWS:,} rows or initial states can be simulated")
     if initial_states:
@@ -90,12 +93,12 @@ def simulate(
 
 
 def _conditions(
-    truth: Adapter, inputs: Sequence[str], perturbations: Sequence[Condition], rng: np.random.Generator
+    truth: Committee, inputs: Sequence[str], perturbations: Sequence[Condition], rng: np.random.Generator
 ) -> Iterator[tuple[Condition, int]]:
     """Random conditions without end, each with its number of perturbations. The first has none."""
     size = 0
     while True:
-        clamps = {node: int(rng.choice(truth.levels(node))) for node in inputs}
+        clamps = {node: int(rng.choice(truth.dynamics.levels(node))) for node in inputs}
         for i in rng.choice(len(perturbations), min(size, len(perturbations)), replace=False):
             clamps |= dict(perturbations[i])
         yield frozenset(clamps.items()), size
@@ -103,7 +106,7 @@ def _conditions(
 
 
 def _design(
-    truth: Adapter,
+    truth: Committee,
     perturb: str | Iterable[str] | None,
     measure: str | Iterable[str] | None,
     count: int,
@@ -111,11 +114,11 @@ def _design(
 ) -> list[tuple[Condition, str]]:
     edges = truth.models[0].edges()
     regulated, regulating = ({edge[end] for edge in edges if edge.source != edge.target} for end in (1, 0))
-    inputs = list(truth.inputs)
+    inputs = list(truth.dynamics.inputs)
     if is_multilevel(model := truth.models[0]):
-        inputs = [node for node in truth.nodes if node not in regulated and node not in model.constants]
+        inputs = [node for node in truth.dynamics.nodes if node not in regulated and node not in model.constants]
     watched = [node for node in truth.read_nodes(measure, "--measure") if measure or node not in inputs]
-    perturbations = truth.read_perturbations(perturb, but={*inputs, *(set(truth.nodes) - regulating)})
+    perturbations = truth.read_perturbations(perturb, but={*inputs, *(set(truth.dynamics.nodes) - regulating)})
     asked: dict[tuple[Condition, str], None] = {}
     idle = 0
     for condition, size in _conditions(truth, inputs, perturbations, rng):
@@ -135,7 +138,7 @@ def _design(
 
 
 def _outcomes(
-    truth: Adapter,
+    truth: Committee,
     perturb: str | Iterable[str] | None,
     measure: str | Iterable[str] | None,
     count: int,
@@ -145,17 +148,17 @@ def _outcomes(
     watched = grouped(_design(truth, perturb, measure, count, rng), lambda pair: pair[0])
     conditions, column, levelled = (
         list(watched),
-        {n: i for i, n in enumerate(truth.nodes)},
+        {n: i for i, n in enumerate(truth.dynamics.nodes)},
         is_multilevel(truth.models[0]),
     )
     rows, changed = [], 0
     for first in range(0, len(conditions), BATCH):
-        (values,) = truth.activities(batch := conditions[first : first + BATCH], truth.nodes)
-        for condition, outcomes in zip(batch, truth.outcomes(values).tolist()):
+        (values,) = truth.predict(batch := conditions[first : first + BATCH], truth.dynamics.nodes)
+        for condition, outcomes in zip(batch, truth.dynamics.outcomes(values).tolist()):
             for _, node in watched[condition]:
                 outcome = outcomes[column[node]]
                 # Of the five categories noise takes OFF, Some or ON, and never one that the truth would still meet.
-                wrong = truth.levels(node) if levelled else (0, len(CATEGORIES) // 2, len(CATEGORIES) - 1)
+                wrong = truth.dynamics.levels(node) if levelled else (0, len(CATEGORIES) // 2, len(CATEGORIES) - 1)
                 others = [other for other in wrong if abs(other - outcome) > (not levelled)]
                 if rng.random() < noise and others:
                     outcome, changed = int(rng.choice(others)), changed + 1
@@ -163,8 +166,10 @@ def _outcomes(
     return Simulation(_specification(rows) if levelled else _experiments(truth, rows), len(rows), len(watched), changed)
 
 
-def _experiments(truth: Adapter, rows: list[_Row]) -> str:
-    cells = ((i, describe(row.condition), row.node, truth.label(row.outcome), NOTE) for i, row in enumerate(rows, 1))
+def _experiments(truth: Committee, rows: list[_Row]) -> str:
+    cells = (
+        (i, describe(row.condition), row.node, truth.dynamics.label(row.outcome), NOTE) for i, row in enumerate(rows, 1)
+    )
     return format_tsv(("ID", "Perturbation", "Observed node", "Outcome", "Note"), cells)
 
 
@@ -177,9 +182,9 @@ def _specification(rows: list[_Row]) -> str:
 
 
 def _trajectories(
-    truth: Adapter, perturbations: list[Condition], count: int, states: int, noise: float, rng: np.random.Generator
+    truth: Committee, perturbations: list[Condition], count: int, states: int, noise: float, rng: np.random.Generator
 ) -> Simulation:
-    nodes = truth.nodes
+    nodes = truth.dynamics.nodes
     simulator, conditions, changed = Simulator(truth.models[0], nodes), [], 0
     for number, (condition, _) in zip(range(1, count + 1), _conditions(truth, (), perturbations, rng)):
         initial = tuple("".join(map(str, state)) for state in rng.integers(2, size=(states, len(nodes))).tolist())
@@ -192,5 +197,5 @@ def _trajectories(
             observed.append({"states": misread, "count": arrivals})
         changed += [tuple(each["states"]) for each in observed] != list(reached)  # type: ignore[arg-type]
         held = {f"held_at_{level}": sorted(node for node, value in condition if value == level) for level in (0, 1)}
-        conditions.append({"name": trial.name, **held, "initial_states": initial, "attractors": observed})
+        conditions.append({"name": trial.id, **held, "initial_states": initial, "attractors": observed})
     return Simulation(json.dumps({"species": nodes, "conditions": conditions}, indent=1) + "\n", count, count, changed)

@@ -8,10 +8,12 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.analysis.adapters import Adapter, Floats, combined, overlay
+from pyinfer.analysis.committee import Committee, combined, overlay
+from pyinfer.analysis.dynamics import Floats
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.model.analyses import Suggestion, Suggestions
 from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
 
@@ -56,40 +58,41 @@ def suggest(
     spelt: dict[Condition, Condition] = {}  # the simplest first, so that it wins a tie
     for treatment in (frozenset(), *perturbations, *pairs):
         for condition in (overlay(context, treatment) for context in contexts):
-            spelt.setdefault(ensemble.in_effect(condition), condition)
+            spelt.setdefault(ensemble.dynamics.in_effect(condition), condition)
     conditions = list(spelt.values())
     fresh = np.ones((len(conditions), len(nodes)), bool)
     row, column = ({key: i for i, key in enumerate(keys)} for keys in (spelt, nodes))
     for condition, node in ensemble.measured():
-        if node in column and (known := ensemble.in_effect(condition)) in row:
+        if node in column and (known := ensemble.dynamics.in_effect(condition)) in row:
             fresh[row[known], column[node]] = False
     ensemble.caution(conditions, nodes)
     codes = np.empty((size, fresh.size), np.int8)
-    for own, values in zip(codes, ensemble.activities(conditions, nodes), strict=True):
-        own[:] = ensemble.outcomes(values).ravel()
+    for own, values in zip(codes, ensemble.predict(conditions, nodes), strict=True):
+        own[:] = ensemble.dynamics.outcomes(values).ravel()
     disputed = np.flatnonzero(fresh.ravel() & (codes.min(0) < codes.max(0)))
     codes, experiments = np.ascontiguousarray(codes[:, disputed].T), []
     for rank, (chosen, disagreement, gain) in enumerate(_batch(codes, count), 1):
         c, n = divmod(int(disputed[chosen]), len(nodes))
         outcomes, counts = (array.tolist() for array in np.unique(codes[chosen], return_counts=True))
-        votes = {ensemble.label(outcome): round(k / size, 4) for outcome, k in zip(outcomes, counts)}
+        votes = {ensemble.dynamics.label(outcome): round(k / size, 4) for outcome, k in zip(outcomes, counts)}
         experiments.append(Suggestion(rank, describe(conditions[c]), nodes[n], disagreement, gain, votes))
-    claims.append(f"The {size:,} models disagree on {len(disputed):,} of {fresh.sum():,} experiments not yet done.")
+    told = f"The {size:,} models disagree on {len(disputed):,} of {fresh.sum():,} experiments not yet done."
+    claims.append(Claim("note", told))
     if 0 < len(experiments) < min(count, len(disputed)):
-        claims.append("Every other experiment would divide the models as one of these does.")
+        claims.append(Claim("note", "Every other experiment would divide the models as one of these does."))
     found = Suggestions(size, int(fresh.sum()), experiments, claims)
     keep(found, folder)
     return found
 
 
-def _usual_contexts(ensemble: Adapter) -> list[Condition]:
+def _usual_contexts(ensemble: Committee) -> list[Condition]:
     """The settings of the inputs that the study's rows use (without rows, all), or else its named backgrounds."""
-    inputs = set(ensemble.inputs)
+    inputs = set(ensemble.dynamics.inputs)
     seen = Counter(frozenset(x for x in condition if x[0] in inputs) for condition, _ in ensemble.measured())
     contexts = [context for context, _ in seen.most_common(MOST_CONTEXTS)] if inputs else []
     if inputs and not contexts and 2 ** len(inputs) <= MOST_CONTEXTS:
-        contexts = list(map(frozenset, product(*([(node, 0), (node, 1)] for node in ensemble.inputs))))
-    return contexts or list(ensemble.named_conditions().values())[:MOST_CONTEXTS] or [frozenset()]
+        contexts = list(map(frozenset, product(*([(node, 0), (node, 1)] for node in ensemble.dynamics.inputs))))
+    return contexts or list(ensemble.backgrounds.values())[:MOST_CONTEXTS] or [frozenset()]
 
 
 def _entropy(codes: Codes) -> Floats:

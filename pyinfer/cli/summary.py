@@ -12,7 +12,8 @@ from pyinfer.runtime.errors import listing
 if TYPE_CHECKING:
     from pyinfer.analysis.rules import RuleStructure
     from pyinfer.model.analyses import Effect, EnsembleSummary, Screen
-    from pyinfer.model.results import Enumeration, Explanation, Result, Score
+    from pyinfer.model.findings import Explanation, Score
+    from pyinfer.model.results import Enumeration, Result
 
 SHOWN_RULES, SHOWN_CONFLICTS, SHOWN_NAMES = 12, 3, 10
 ROLES = {1: "activators", -1: "inhibitors", 0: "both ways"}

@@ -2,8 +2,8 @@
 
 from collections import deque
 
+from pyinfer.evidence.levels import Held
 from pyinfer.model.multilevel import MultilevelNetwork
-from pyinfer.model.specification import Held
 from pyinfer.model.target import Range
 from pyinfer.runtime.errors import InputError
 

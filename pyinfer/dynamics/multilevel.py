@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.evidence.levels import Held
 from pyinfer.model.multilevel import MultilevelNetwork
-from pyinfer.model.specification import Held
 from pyinfer.model.target import Op, conversion
 from pyinfer.runtime.jit import kernel, subroutine
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyinfer.model.function import AND, NOT, TRUE
+from pyinfer.model.function import run_program
 from pyinfer.model.network import Network
 from pyinfer.model.trajectories import Attractor, Census, State, Trial, attractor_of, state_matrix
 from pyinfer.runtime.errors import LimitError
@@ -40,7 +40,7 @@ class Simulator:
         packed = np.packbits(state_matrix(states).T, axis=1, bitorder="little")
         size, everywhere = packed.shape[1], (1 << len(states)) - 1
         operands = [*(int.from_bytes(row.tobytes(), "little") for row in packed), everywhere, 0]
-        after = [_evaluate(program, operands) for program in self._programs]
+        after = [run_program(program, operands) & everywhere for program in self._programs]
         for node, value in trial.clamps.items():
             after[node] = value * everywhere
         packed = np.frombuffer(b"".join(value.to_bytes(size, "little") for value in after), np.uint8).reshape(-1, size)
@@ -58,22 +58,9 @@ class Simulator:
             if len(successor) * len(self._programs) > MAX_VALUES:
                 break
         raise LimitError(
-            f"under {trial.name} the model has not reached its attractors after {len(successor):,} states; the limits "
+            f"under {trial.id} the model has not reached its attractors after {len(successor):,} states; the limits "
             f"are {MAX_STEPS:,} steps and {MAX_VALUES:,} values. Use fewer states or a model that settles sooner"
         )
-
-
-def _evaluate(program: list[int], operands: list[int]) -> int:
-    stack: list[int] = []
-    for code in program:
-        if code >= TRUE:
-            stack.append(operands[code])
-        elif code == NOT:
-            stack[-1] ^= operands[TRUE]
-        else:
-            right = stack.pop()
-            stack[-1] = stack[-1] & right if code == AND else stack[-1] | right
-    return stack[0]
 
 
 def _reached(starts: Sequence[State], successor: dict[State, State]) -> Reached:

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit, apply_rule
 from pyinfer.dynamics.lanes import WORDS, Lanes, Rows, any_lane, load, new_rows, no_lanes, store
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.model.rule import Literal
-from pyinfer.model.trajectories import State, TrajectoryStudy, state_matrix
+from pyinfer.model.trajectories import State, state_matrix
 from pyinfer.runtime.jit import inline, subroutine
 
 FIRST_SNAPSHOT = 8
@@ -37,15 +38,15 @@ class Plan(NamedTuple):
     lag: int  # a common period of the observed attractors: good candidates repeat after it
 
 
-def build_plan(study: TrajectoryStudy, nodes: Sequence[str], signals: Mapping[str, Sequence[Literal]]) -> Plan:
+def build_plan(evidence: Trajectories, nodes: Sequence[str], signals: Mapping[str, Sequence[Literal]]) -> Plan:
     """`nodes` are those of the circuit: the species and the signals, in any order."""
-    tissue, index, stride = study.tissue, {node: n for n, node in enumerate(nodes)}, 2 * len(nodes) + 2
-    width = 1 if study.runs <= 64 and len(tissue.cells) > 1 else WORDS
+    tissue, index, stride = evidence.tissue, {node: n for n, node in enumerate(nodes)}, 2 * len(nodes) + 2
+    width = 1 if evidence.runs <= 64 and len(tissue.cells) > 1 else WORDS
     tile, word = np.divmod(width * np.arange(len(tissue.cells)), WORDS)
     cells, species = tile * stride * WORDS + word, np.array([index[name] for name in tissue.species], np.int32)
     contacts = [(cells[cell] + w, cells[other] + w) for cell, other in tissue.neighbours for w in range(width)]
     ends = np.cumsum([0, *map(len, signals.values())]).tolist()
-    periods = [len(cycle) for trial in study.trials for cycle in trial.attractors]
+    periods = [len(cycle) for trial in evidence.rows for cycle in trial.attractors]
     return Plan(
         int(tile[-1]) + 1,
         stride,

@@ -1,7 +1,7 @@
 """Node names: finding the node that a user means, and renaming where a format needs it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -65,6 +65,19 @@ class Names:
         if self._recased:
             notice(f"letter case differs: read {listing(f'{a} as {b}' for a, b in self._recased.items())}")
             self._recased.clear()
+
+
+class Species:
+    """Finds the species that a name means, or says that there is none."""
+
+    def __init__(self, species: Sequence[str], source: str) -> None:
+        self.names = Names(Prior(tuple(species), (), source=source))
+
+    def __call__(self, name: str, where: Location | str) -> str:
+        found = self.names.node(name, where)
+        if len(self.names.candidates(name)) != 1:
+            self.names.check()
+        return found
 
 
 def plain_name(name: str) -> str:

@@ -6,11 +6,10 @@ from typing import Literal, Unpack, get_args
 
 from pyinfer.asp.queries.export import Export, as_clauses, as_program
 from pyinfer.asp.queries.standalone import solve_files
-from pyinfer.dynamics import attractors
 from pyinfer.inference.jobs import File, Tables, load, paths_of
+from pyinfer.inference.workflow import encodable
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.model.results import Enumeration
-from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, Interrupted
 from pyinfer.runtime.files import refuse_overwrite, write_text
 from pyinfer.runtime.run import Run, RunOptions
@@ -33,8 +32,7 @@ def encode(
     format = format or SUFFIXES.get(Path(out or "").suffix.lower(), "lp")
     if format not in get_args(Format):
         raise InputError(f"format must be one of {', '.join(get_args(Format))}, got {format!r}")
-    if not isinstance(study := load(source, evidence, **options), Study):
-        raise InputError("only studies of perturbation outcomes and steady states can be encoded")
+    study = encodable(load(source, evidence, **options), "encode", "use `infer`")
     if out is not None:
         refuse_overwrite(Path(out), force)
     export = as_program(study, format == "lp") if format in ("lp", "facts") else as_clauses(study, format == "wcnf")
@@ -48,7 +46,7 @@ def solve(files: File | Sequence[File], *, limit: int | None = None, **options: 
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, got {limit}")
     with Run(options) as run:
-        found = solve_files(paths_of(files), limit, run.stage("solving", SOLVING_WORK), attractors)
+        found = solve_files(paths_of(files), limit, run.stage("solving", SOLVING_WORK))
     if run.interrupted:
         raise Interrupted(found)
     return found

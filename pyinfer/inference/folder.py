@@ -3,21 +3,26 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pyinfer.families import family_of
 from pyinfer.formats.problem import Problem, resolve
 from pyinfer.formats.results import analyses
 from pyinfer.formats.results import stored as results
+from pyinfer.formats.results.stores import MODELS, STORES, read_stored_models
 from pyinfer.formats.study.reader import read_study
 from pyinfer.formats.text import read_bytes
-from pyinfer.kinds import AnyStudy, Kind, Request, kind_of
+from pyinfer.inference.request import Request
+from pyinfer.model.findings import Model
 from pyinfer.model.options import StudyOptions
-from pyinfer.model.results import Enumeration, Model, Result
+from pyinfer.model.results import Enumeration, Result
+from pyinfer.model.study import AnyStudy
+from pyinfer.model.weighted import WeightedSpace
 from pyinfer.runtime.checkpoint import Checkpoint
 from pyinfer.runtime.digest import digest
 from pyinfer.runtime.errors import InputError
@@ -25,8 +30,7 @@ from pyinfer.runtime.files import reading, write_text, writing
 from pyinfer.runtime.folders import locked, replacing, was_edited
 from pyinfer.runtime.run import RunOptions
 
-MODELS, REPORT = "models", "report.html"
-STORES = tuple(f"{MODELS}/models.{ending}" for ending in ("tsv", "jsonl", "interactions.npz"))
+REPORT = "report.html"
 IN_MEMORY = "<object>"
 # Every file that a result of any kind may have, besides a checkpoint. No other is ever replaced or removed.
 OUTPUTS = (
@@ -40,7 +44,7 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
     """What decides a run's result: the version, the files by their hashes, and the settings."""
     settings: dict[str, Any] = {**asdict(request), "seed": 0, "effort": 1.0}
     settings |= {name: value for name, value in run.items() if name in ("seed", "effort", "time", "parameters")}
-    sources: list[object] = [*request.constraints, request.priorities, *getattr(study, "files", ())]
+    sources: list[object] = [*request.constraints, request.priorities, *study.files]
     if problem:
         settings |= {"network": problem.network, "evidence": problem.evidence, **problem.options}
         if problem.document.text:
@@ -56,7 +60,11 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
     if not on_disk or IN_MEMORY in json.dumps(plain) or not all(map(Path.is_file, paths)):  # a pipe reads only once
         plain["objects"] = digest(study)
     title = problem.document.keys.get("title") if problem else None
-    about = {"version": version("pyinfer-bn"), "kind": study.kind, "title": title and str(title)}
+    about = {
+        "version": version("pyinfer-bn"),
+        "kind": "multilevel" if isinstance(study.space, WeightedSpace) else "boolean",
+        "title": title and str(title),
+    }
     return about | {"inputs": files, "settings": plain}
 
 
@@ -76,20 +84,10 @@ def reload_study(folder: Path) -> AnyStudy:
     if changed := changed_inputs(folder, stored):
         raise InputError(f"has changed since {folder} was made; run that command again", changed[0])
     options: Any = {key: value for key, value in settings.items() if key in StudyOptions.__annotations__}
-    is_study = "study" in settings and "knowledge" not in settings
     with chdir(began_in if began_in.is_dir() else Path.cwd()):  # absolute paths outlive that directory
         with reading(path):
-            problem = resolve(settings["study" if is_study else "network"], settings["evidence"], options)
+            problem = resolve(stored.source, settings["evidence"], options)
         return read_study(problem)
-
-
-def stored_models(folder: Path, kind: Kind, expected: int | None) -> list[Model]:
-    """The models of the store, which may have lost whole lines and still parse."""
-    models = list(kind.load_models(folder / MODELS))
-    if expected is not None and len(models) != expected:
-        store = next(folder / name for name in STORES if (folder / name).exists())
-        raise InputError(f"has {len(models)} models, but {expected} were stored; run the command again", str(store))
-    return models
 
 
 def _relative(path: Path, start: Path) -> str:
@@ -99,7 +97,7 @@ def _relative(path: Path, start: Path) -> str:
 
 class ResultFolder:
     def __init__(self, path: Path, study: AnyStudy, provenance: dict[str, Any]) -> None:
-        self.path, self.study, self.kind = path, study, kind_of(study)
+        self.path, self.study, self.family = path, study, family_of(study)
         # The paths in the settings start from this directory.
         self.provenance = provenance | {"directory": _relative(Path.cwd(), path.resolve())}
         decisive = json.dumps([provenance["inputs"], provenance["settings"]], sort_keys=True)
@@ -133,14 +131,14 @@ class ResultFolder:
         stored, ours = results.read_stored(self.path), (self.provenance["inputs"], self.provenance["settings"])
         if not isinstance(stored, results.StoredResult) or (stored.inputs, stored.settings) != ours:
             raise InputError("holds the result of other inputs or settings; choose another folder", str(self.path))
-        for name in STORES if stored.models > 1 else [self.kind.MODEL_FILE]:
+        for name in STORES if stored.models > 1 else [self.family.model_file]:
             if was_edited(self.path, name):
                 advice = "`pyinfer score` scores it, and --force in place of --resume runs again and keeps it"
                 raise InputError(f"was edited, so the stored result is not about it; {advice}", str(self.path / name))
         if stored.models > 1:
-            return stored.with_models(stored_models(self.path, self.kind, stored.models))
-        files = [self.path / self.kind.MODEL_FILE] * stored.models
-        return stored.with_models([self.kind.read_model(file, self.study) for file in files])
+            return stored.with_models(read_stored_models(self.path, stored.models))
+        files = [self.path / self.family.model_file] * stored.models
+        return stored.with_models([self.family.read(file) for file in files])
 
     def _drop_checkpoint(self) -> None:
         with writing(self.checkpoint.path):
@@ -152,7 +150,7 @@ class ResultFolder:
         self.checkpoint.save()
         texts = {}
         if result.model and result.after:
-            texts[self.kind.MODEL_FILE] = self.kind.format_model(result.model)
+            texts[self.family.model_file] = self.family.format(result.model)
             texts[results.EXPERIMENTS] = results.format_rows(result.after, result.before)
         texts[results.RESULT] = results.format_result(result, self.provenance)
         self._replace(texts, result.models if len(result.models) > 1 else None)
@@ -163,11 +161,11 @@ class ResultFolder:
         text = results.format_enumeration(found, digest(self.study), self.provenance)
         self._replace({results.ENUMERATION: text}, found.models)
 
-    def _replace(self, texts: dict[str, str], models: Any) -> None:
+    def _replace(self, texts: dict[str, str], models: Iterable[Model] | None) -> None:
         """Write the new files, and remove those of an earlier result that would pass for part of this one."""
         with replacing(self.path, OUTPUTS) as staging:
             if models is not None:
-                self.kind.save_models(models, self.study, staging / MODELS)
+                self.family.save(models, staging / MODELS)
             for name, text in texts.items():
                 write_text(staging / name, text)
 

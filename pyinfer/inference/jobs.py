@@ -7,14 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack, cast, get_args
 
+from pyinfer.families import family_of
 from pyinfer.formats.problem import Problem, read_document, resolve
 from pyinfer.formats.study.reader import read_study
 from pyinfer.inference.folder import REPORT, ResultFolder, claim
-from pyinfer.kinds import AnyStudy, Request, kind_of
+from pyinfer.inference.request import Request
+from pyinfer.inference.workflow import encodable, infer_study
+from pyinfer.model.findings import Explanation, Score
 from pyinfer.model.options import Method, Source, StudyOptions
-from pyinfer.model.results import Changes, Claim, Enumeration, Explanation, Finding, Model, Result, Score
+from pyinfer.model.results import Enumeration, Result
+from pyinfer.model.study import AnyStudy, Study
 from pyinfer.runtime.errors import InputError, Interrupted, UnsavedResult, did_you_mean
 from pyinfer.runtime.run import Run, RunOptions
+from pyinfer.scoring.study import score_model
 
 Tables = Source | Sequence[Source] | None
 File = str | PathLike[str]
@@ -40,12 +45,18 @@ def paths_of(files: File | Sequence[File]) -> tuple[Path, ...]:
 
 
 def _load(source: Source, evidence: Tables, options: StudyOptions) -> tuple[AnyStudy, Problem | None]:
-    if hasattr(source, "kind") and hasattr(source, "max_score"):
+    if isinstance(source, Study):
         if evidence is not None or options:
             raise InputError("a loaded study takes no further evidence or study options; pass them to `load`")
-        return cast(AnyStudy, source), None
+        return source, None
     problem = resolve(source, evidence, options)
     return read_study(problem), problem
+
+
+def _with_evidence(study: AnyStudy) -> AnyStudy:
+    if not study.evidence:
+        raise InputError("there is no evidence; give a table of experiments or steady states after the network")
+    return study
 
 
 def load(source: Source, evidence: Tables = None, **options: Unpack[StudyOptions]) -> AnyStudy:
@@ -57,16 +68,16 @@ def score(model: Source, evidence: Tables, **options: Unpack[StudyOptions]) -> S
     """Score a model against tables of evidence, or against a study, and list the mechanisms it breaks."""
     study_options = split_options(options)[0]
     only = evidence[0] if isinstance(evidence, list | tuple) and len(evidence) == 1 else evidence
-    if hasattr(only, "max_score") or (isinstance(only, str | PathLike) and read_document(Path(only))):
+    if isinstance(only, Study) or (isinstance(only, str | PathLike) and read_document(Path(only))):
         study = _load(only, None, study_options)[0]
-        return kind_of(study).score(kind_of(study).read_model(model, study), study)
+        return score_model(family_of(study).read(model), _with_evidence(study))
     study_options.pop("start", None)
     problem = resolve(model, evidence, study_options)
     problem.options.pop("start", None)
     study = read_study(replace(problem, scoring=True))
     if study.draft is None:
         raise InputError("has no rule for some nodes, so it cannot be scored; use `infer` to find them", str(model))
-    return kind_of(study).score(study.draft, study)
+    return score_model(study.draft, _with_evidence(study))
 
 
 def infer(
@@ -107,6 +118,7 @@ def infer(
         raise InputError("resume needs `out`, the folder of the run to continue")
     study_options, run_options = split_options(options)
     study, problem = _load(source, evidence, study_options)
+    _with_evidence(study)
     request = Request(method, models, minimise, paths_of(constraints), Path(priorities) if priorities else None)
     with claim(out, study, problem, request, run_options) as folder:
         if folder and (finished := folder.prepare(resume, force)):
@@ -114,12 +126,12 @@ def infer(
                 _write_report(folder)
             return replace(finished, study=study)
         with Run(run_options, folder.checkpoint if folder else None, began) as run:
-            result = _assess(kind_of(study).infer(study, request, run), study, run)
+            result = infer_study(study, request, run)
             try:
                 if folder:
                     folder.write(result)
             except InputError as error:
-                text = kind_of(study).format_model(result.model) if result.model else ""
+                text = family_of(study).format(result.model) if result.model else ""
                 raise UnsavedResult(str(error), result, text) from None
             if folder:
                 _write_report(folder)
@@ -134,54 +146,17 @@ def _write_report(folder: ResultFolder) -> None:
     write_report(folder.path)
 
 
-def _assess(finding: Finding, study: AnyStudy, run: Run) -> Result:
-    """Whatever an engine believes, the one scorer has the last word."""
-    kind = kind_of(study)
-    model = finding.models[0] if finding.models else None
-    before = None if study.draft is None else kind.score(study.draft, study)
-    after = None if model is None else kind.score(model, study)
-    return Result(
-        model=model,
-        models=finding.models,
-        exact=finding.exact,
-        method=finding.method,
-        max_score=study.max_score,
-        after=after,
-        before=before,
-        changes=_changes(study.draft, before, model, after) if study.draft and before and model and after else None,
-        ceiling=finding.ceiling,
-        conflicts=finding.conflicts,
-        claims=tuple(Claim("note", text) for text in finding.claims),
-        evaluations=run.evaluations,
-        seed=run.seed,
-        seconds=round(run.elapsed, 3),
-        interrupted=run.interrupted,
-        history=tuple(run.history),
-        details=finding.details,
-        study=study,
-    )
-
-
-def _changes(draft: Model, before: Score, model: Model, after: Score) -> Changes:
-    old, new = draft.formulas(), model.formulas()
-    old_edges, new_edges = set(draft.edges()), set(model.edges())
-    shifts = [(now.id, (now.score - then.score) / (now.weight or 1)) for then, now in zip(before.rows, after.rows)]
-    return Changes(
-        rules={node: (old.get(node, ""), new[node]) for node in model.changed_from(draft)},
-        edges_added=tuple(sorted(new_edges - old_edges)),
-        edges_removed=tuple(sorted(old_edges - new_edges)),
-        rows_gained=tuple(row for row, shift in shifts if shift > 1e-12),
-        rows_lost=tuple(row for row, shift in shifts if shift < -1e-12),
-    )
-
-
 def explain(source: Source, evidence: Tables = None, **options: Unpack[Options]) -> Explanation:
     """Name the rows and mechanisms that contradict each other, and prove a ceiling on the score."""
     began = time.time()
     study_options, run_options = split_options(options)
-    study = _load(source, evidence, study_options)[0]
+    study = _with_evidence(_load(source, evidence, study_options)[0])
+    if len(study.evidence) == 1 and (compared := study.evidence[0].contradictions()):
+        return compared
+    from pyinfer.inference.explaining import explain_study
+
     with Run(run_options, began=began) as run:
-        explanation = kind_of(study).explain(study, run)
+        explanation = explain_study(encodable(study, "explain", "`infer` shows the rows that it misses"), run)
     if run.interrupted:
         raise Interrupted(explanation)
     return explanation
@@ -206,11 +181,14 @@ def enumerate_models(
         raise InputError("--count keeps no models to write; leave out either --count or --out")
     study_options, run_options = split_options(options)
     study, problem = _load(source, evidence, study_options)
+    study = encodable(study, "enumerate", "`infer --models N` samples good models")
+    from pyinfer.inference.enumerating import enumerate_study
+
     with claim(out, study, problem, Request(), run_options) as folder:
         if folder:
             folder.prepare(resume=False, force=force)
         with Run(run_options, began=began) as run:
-            found = replace(kind_of(study).enumerate_models(study, run, limit, count, diverse), study=study)
+            found = enumerate_study(study, run, limit, count, diverse)
             if folder:
                 folder.write_enumeration(found)
     if run.interrupted:

@@ -6,7 +6,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from pyinfer.model.display import Displayed
-from pyinfer.model.results import Claim
+from pyinfer.model.findings import Claim
 
 MOST_POINTS = 2000  # on the map
 

@@ -1,80 +1,110 @@
-"""Observations of a Boolean system: perturbation outcomes and steady states."""
+"""What every kind of evidence offers. The kinds themselves are in `pyinfer.evidence`."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+import math
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
-from pyinfer.runtime.errors import Location
+from pyinfer.model.findings import Explanation, RowScore
 
-Condition = frozenset[tuple[str, int]]  # nodes clamped to 0 or 1
+Condition = frozenset[tuple[str, int]]  # nodes clamped to a level
 
 
 def describe(condition: Condition) -> str:
     return ", ".join(f"{node}={value}" for node, value in sorted(condition))
 
 
-class Outcome(NamedTuple):
-    """The range in which a node's mean activity was seen."""
-
-    low: float
-    high: float
-    label: str
-    measured: bool = False  # a number or range, judged by squared distance, and not a category
+class Observation(Protocol):
+    """What was seen under one condition. Its `str` tells it in words, and its ID is unique in the study."""
 
     @property
-    def noisy(self) -> bool:
-        """A measurement that a model is expected to come near, not to hit."""
-        ends = (0, 1) if self.low == self.high else (0, 0.5, 1)
-        return self.measured and not any(self.low <= value <= self.high for value in ends)
+    def id(self) -> str: ...
+
+    @property
+    def weight(self) -> float: ...
 
 
-CATEGORIES = {
-    outcome.label: outcome
-    for outcome in (
-        Outcome(0.0, 0.0, "OFF"),
-        Outcome(0.0, 0.5, "OFF/Some"),
-        Outcome(0.25, 0.75, "Some"),
-        Outcome(0.5, 1.0, "Some/ON"),
-        Outcome(1.0, 1.0, "ON"),
-    )
-}
+class Horizons(NamedTuple):
+    """The numbers of steps that the exact engine may unroll."""
+
+    ladder: tuple[int, ...]
+    given: bool  # the user set the last, so models that settle later are not wanted
+    enough: int  # no model settles later
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """One row of an experiment table."""
-
-    id: str
-    condition: Condition
-    node: str
-    outcome: Outcome
-    weight: float = 1.0
-    note: str = ""
-    where: Location | None = field(default=None, compare=False)
-    flat: bool = False  # its table has no hierarchy: it stands neither above nor below another row
-
-    def __str__(self) -> str:
-        return f"{self.node} is {self.outcome.label} under {describe(self.condition) or 'no perturbation'}"
+Row = TypeVar("Row", bound=Observation)
 
 
 @dataclass(frozen=True)
-class SteadyState:
-    """A fixed point of which some or all values were seen."""
+class Evidence(Generic[Row]):
+    """A study's observations of one kind. The defaults suit rows that stand alone and may depend on any node."""
 
-    id: str
-    values: Condition
-    condition: Condition = frozenset()
-    weight: float = 1.0
-    where: Location | None = field(default=None, compare=False)
+    kind: ClassVar[str]  # names its reader, scorer, encoder and objective
+    title: ClassVar[str]  # for messages
+    row_type: ClassVar[type]
 
-    def __str__(self) -> str:
-        clamps = f" under {describe(self.condition)}" if self.condition else ""
-        return f"{describe(self.values)} is a steady state{clamps}"
+    rows: tuple[Row, ...]
 
+    def condition(self, row: Row) -> Condition:
+        """All the clamps under which a row was seen."""
+        raise NotImplementedError
 
-@dataclass(frozen=True)
-class Evidence:
-    """Row IDs are unique over both kinds."""
+    @property
+    def max_score(self) -> float:
+        return math.fsum(row.weight for row in self.rows)
 
-    experiments: tuple[Experiment, ...] = ()
-    states: tuple[SteadyState, ...] = ()
-    flat: bool = False  # score each row alone, without the rows above it
+    @property
+    def observed(self) -> Sequence[str] | None:
+        """The nodes on which the score depends, with those that lead to them; None for all."""
+        return None
+
+    @property
+    def noisy(self) -> Collection[str]:
+        """The rows that no model is expected to meet exactly."""
+        return ()
+
+    @property
+    def horizons(self) -> Horizons | None:
+        """If rows speak of runs, which an encoding must cut off somewhere."""
+        return None
+
+    @property
+    def exclusive(self) -> str:
+        """What the rows claim together, such as being "the only attractors". It lapses if one is dropped."""
+        return ""
+
+    def loosened(self) -> Self:
+        """Without that claim."""
+        return self
+
+    def subset(self, rows: Iterable[Row]) -> Self:
+        kept = tuple(rows)
+        return self if kept == self.rows else replace(self.loosened(), rows=kept)
+
+    def group(self, row: Row) -> Hashable:
+        """Cross-validation holds out together the rows that have the same."""
+        return self.condition(row)
+
+    def scored_ids(self, row: Row) -> Sequence[str]:
+        """The IDs of the lines that a row has in a score."""
+        return [row.id]
+
+    def measured(self) -> Iterable[tuple[Condition, str]]:
+        """Each condition and node whose prediction the rows settle."""
+        return ()
+
+    def backgrounds(self) -> Mapping[str, Condition]:
+        """Conditions that have names."""
+        return {}
+
+    def consensus(self, votes: Sequence[Sequence[RowScore]], inputs: Collection[str]) -> list[RowScore]:
+        """From each line's scores under an odd number of models, that of the middle one."""
+        return [sorted(scores, key=lambda row: row.score)[len(scores) // 2] for scores in votes]
+
+    def quality(self, rows: Sequence[RowScore]) -> float:
+        """The score over these lines, on a scale that ends at 1."""
+        return sum(row.score for row in rows) / (sum(row.weight for row in rows) or 1)
+
+    def contradictions(self) -> Explanation | None:
+        """For a kind that has no encoder: what comparing its rows proves."""
+        return None

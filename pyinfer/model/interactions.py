@@ -1,125 +1,21 @@
 """Dominant-inhibition models: one set of signed interactions that applies in every cell of a tissue."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, overload
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.model.network import Network
-from pyinfer.model.rule import Literal, Rule
-from pyinfer.model.space import ModelSpace
+from pyinfer.model.rule import Rule
+from pyinfer.model.study import BooleanSpace
+from pyinfer.model.tissue import Interaction, Tissue
 
-NEIGHBOUR = "@nb"  # after a species: its value in a neighbouring cell
 Packed = NDArray[np.uint8]  # (models, bytes) bit i of a row, lowest first, is set if candidate i is chosen
-
-
-class Factor(NamedTuple):
-    """One literal of an AND term."""
-
-    species: str
-    sign: int = 1  # +1 needs it on, -1 off
-    neighbour: bool = False  # read in a neighbouring cell
-
-    def __str__(self) -> str:
-        return f"{'!' * (self.sign < 0)}{self.species}{NEIGHBOUR * self.neighbour}"
-
-
-class Interaction(NamedTuple):
-    """
-    >>> print(Interaction.of("PTC", 1, [Factor("HH", -1, True), Factor("PTC")]))
-    PTC + PTC&!HH@nb
-    """
-
-    target: str
-    sign: int  # +1 activates, -1 inhibits
-    term: tuple[Factor, ...]
-
-    @classmethod
-    def of(cls, target: str, sign: int, factors: Iterable[Factor]) -> "Interaction":
-        """With the factors in one order, so that equal terms compare equal."""
-        return cls(target, sign, tuple(sorted(set(factors), key=lambda factor: (factor.neighbour, factor))))
-
-    @property
-    def crosses_cells(self) -> bool:
-        return any(factor.neighbour for factor in self.term)
-
-    def __str__(self) -> str:
-        return f"{self.target} {'+' if self.sign > 0 else '-'} {'&'.join(map(str, self.term))}"
-
-
-@dataclass(frozen=True)
-class Tissue:
-    """Cells that hold the same species. A node is one species in one cell."""
-
-    species: tuple[str, ...]
-    cells: tuple[str, ...] = ("",)
-    neighbours: tuple[tuple[int, int], ...] = ()  # (cell, a cell that it sees), by position
-    constants: Mapping[str, str] = field(default_factory=dict)  # a species that never changes: its 0/1 per cell
-
-    def node(self, species: str, cell: int) -> str:
-        return f"{species}_{self.cells[cell]}" if len(self.cells) > 1 else species
-
-    @cached_property
-    def nodes(self) -> tuple[str, ...]:
-        """Species by species, and within one cell by cell: the order of the characters of a state."""
-        return tuple(self.node(species, cell) for species in self.species for cell in range(len(self.cells)))
-
-    @cached_property
-    def seen_from(self) -> list[list[int]]:
-        seen: list[list[int]] = [[] for _ in self.cells]
-        for cell, other in self.neighbours:
-            seen[cell].append(other)
-        return seen
-
-    def copies(self, interaction: Interaction, cell: int) -> list[list[Literal]]:
-        """The term over nodes: once, or once per neighbour. It holds if any copy does."""
-        return [
-            [(self.node(species, other if neighbour else cell), sign) for species, sign, neighbour in interaction.term]
-            for other in (self.seen_from[cell] if interaction.crosses_cells else [cell])
-        ]
-
-    def rules(self, species: str, interactions: Sequence[Interaction]) -> list[Rule]:
-        """Per cell: on if some activator holds, or there are only inhibitors, and no inhibitor holds."""
-        if species in self.constants:
-            return [Rule.always(int(value)) for value in self.constants[species]]
-        rules = []
-        for cell in range(len(self.cells)):
-            on, off = ([c for i in interactions if i.sign == sign for c in self.copies(i, cell)] for sign in (1, -1))
-            if interactions and all(interaction.sign < 0 for interaction in interactions):
-                rules.append(~Rule.from_terms(off))
-            else:
-                rules.append(Rule.from_terms(on) & ~Rule.from_terms(off) if on and off else Rule.from_terms(on))
-        return rules
-
-    def flatten(self, shared: Mapping[str, Rule]) -> Network:
-        """Copy a rule per species into every cell. In these rules, ``X@nb`` is on if X is on in some neighbour."""
-        if len(self.cells) == 1 and not self.neighbours and not self.constants:
-            return Network({node: shared[node] for node in self.nodes})
-        rules = {}
-        for cell, seen in enumerate(self.seen_from):
-            names = {name: Rule.copy_of(self.node(name, cell)) for name in self.species}
-            for name in self.species:
-                names[name + NEIGHBOUR] = Rule.from_terms([(self.node(name, other), 1)] for other in seen)
-            for name in self.species:
-                own = Rule.always(int(self.constants[name][cell])) if name in self.constants else shared[name]
-                rules[self.node(name, cell)] = own.substitute(names)
-        return Network({node: rules[node] for node in self.nodes})
-
-    def shared_rules(self, network: Network, space: ModelSpace) -> Network | None:
-        """The rules that `flatten` turns into this network, as read in the cell with the most neighbours; if any."""
-        cell = max(range(len(self.cells)), key=lambda c: len(self.seen_from[c]))
-        names = {
-            self.node(s, other): Rule.copy_of(s + NEIGHBOUR) for s in self.species for other in self.seen_from[cell]
-        }
-        names |= {self.node(species, cell): Rule.copy_of(species) for species in self.species}
-        rules = {name: space[name].fixed or Rule.copy_of(name) for name in space}
-        rules |= {s: network[self.node(s, cell)].substitute(names) for s in self.species if s not in self.constants}
-        return Network(rules) if self.flatten(rules) == network else None
 
 
 def by_target(interactions: Iterable[Interaction]) -> defaultdict[str, list[Interaction]]:
@@ -140,8 +36,10 @@ class InteractionModel(Network):
 
 
 @dataclass(frozen=True)
-class InteractionSpace:
+class InteractionSpace(BooleanSpace):
     """A model has all prespecified interactions, and any candidates of which no two share target and term."""
+
+    family = "interactions"
 
     tissue: Tissue
     prespecified: tuple[Interaction, ...]
@@ -169,6 +67,43 @@ class InteractionSpace:
 
     def model(self, chosen: Iterable[int]) -> InteractionModel:
         return InteractionModel(self.tissue, [*self.prespecified, *(self.candidates[i] for i in chosen)])
+
+    def added(self, model: Network) -> list[Interaction]:
+        """The interactions of one of our own models, less the prespecified ones."""
+        assert isinstance(model, InteractionModel)
+        return [interaction for interaction in model.interactions if interaction not in self.prespecified]
+
+    def violations(self, model: Network) -> list[str]:
+        if not isinstance(model, InteractionModel):
+            outside = self.express(model)[1]
+            return [
+                f"no choice of candidates, with the prespecified interactions, gives the rule of {s}" for s in outside
+            ]
+        have, allowed = set(model.interactions), set(self.interactions)
+        added = have - set(self.prespecified)
+        return [
+            *(f"the prespecified {i} is missing" for i in self.prespecified if i not in have),
+            *(f"{i} is not a candidate" for i in model.interactions if i not in allowed),
+            *(f"{i} is chosen with both signs" for i in sorted(added) if i.sign > 0 and i._replace(sign=-1) in added),
+        ]
+
+    def shared(self, model: Network) -> InteractionModel:
+        """As candidates; a species whose rule they cannot give has none."""
+        if isinstance(model, InteractionModel) and not self.violations(model):
+            return InteractionModels.of(self, [model])[0]
+        return self.model(self.express(model)[0])
+
+    def first_model(self, reference: Network | None) -> Network:
+        return reference or self.model(())
+
+    def tie_break(self, model: Network, reference: Network | None) -> tuple[int, int, int]:
+        added = set(self.added(model))
+        changes = added.symmetric_difference(self.added(reference) if reference else ())
+        return 0, len(changes), sum(len(interaction.term) for interaction in added)
+
+    def measures(self, drafted: bool, first: str | None) -> dict[str, str]:
+        changes = "interactions changed" if drafted else "interactions added"
+        return {"literals": "literals added"} if first == "literals" else {"changes": changes}
 
     def express(self, network: Network) -> tuple[list[int], list[str]]:
         """Candidates that give the network's rules, and the species for which there are none."""
@@ -219,11 +154,11 @@ class InteractionModels(Sequence[InteractionModel]):
         self.space, self.packed = space, packed
 
     @classmethod
-    def of(cls, space: InteractionSpace, models: Iterable[InteractionModel]) -> "InteractionModels":
+    def of(cls, space: InteractionSpace, models: Iterable[Network]) -> "InteractionModels":
         if isinstance(models, InteractionModels):
             return models
         index = {candidate: i for i, candidate in enumerate(space.candidates)}
-        rows = [space.pack(index[i] for i in model.interactions if i in index) for model in models]
+        rows = [space.pack(index[i] for i in space.added(model)) for model in models]
         return cls(space, np.concatenate([space.pack(())[:0], *rows]))
 
     @property

@@ -26,3 +26,7 @@ class StudyOptions(TypedDict, total=False):
     similarity: Literal["transport", "greedy"]  # initial states to attractors
     horizon: int  # initial states to attractors: the most steps the exact engine unrolls
     levels: int  # makes a signed graph a multi-level study
+
+
+# These shape the model space; the others belong to some kind of evidence.
+SPACE_OPTIONS = ("knowledge", "start", "family", "require_edges", "allow_constants", "levels")

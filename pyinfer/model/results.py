@@ -1,123 +1,29 @@
-"""What the API returns, for every kind of study."""
+"""What `infer` and `enumerate_models` return."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from pyinfer.model.display import Displayed
+from pyinfer.model.findings import Claim, Conflict, Model, Score, Verdict
 from pyinfer.model.network import Edge
-
-Verdict = Literal["satisfiable", "unsatisfiable", "undecided", "skipped"]
-
-
-Status = Literal["proved", "not proved", "sampled", "undecided", "note", "step"]
-
-
-class Claim(str):
-    """A finding and its standing. It reads as its sentence; a step is a detail of the claim before it.
-
-    >>> claim = Claim("proved", "no model fits")
-    >>> claim, claim.status, claim.text
-    ('Proved: no model fits', 'proved', 'no model fits')
-    """
-
-    status: Status
-    text: str
-    scope: int | None  # it speaks only of the models that settle within this many steps
-
-    def __new__(cls, status: Status, text: str, scope: int | None = None) -> Self:
-        claim = super().__new__(cls, {"note": "", "step": "  "}.get(status, f"{status.capitalize()}: ") + text)
-        claim.status, claim.text, claim.scope = status, text, scope
-        return claim
-
-    def __getnewargs__(self) -> tuple[Status, str, int | None]:  # type: ignore[override]
-        return self.status, self.text, self.scope
-
-
-class Model(Protocol):
-    """What Boolean and multi-level models have in common."""
-
-    @property
-    def nodes(self) -> Sequence[str]: ...
-
-    def edges(self) -> Sequence[Edge]: ...
-
-    def formulas(self) -> Mapping[str, str]: ...
-
-    def changed_from(self, other: Self) -> Sequence[str]: ...
-
-
-class RowScore(NamedTuple):
-    """One row of evidence against one model."""
-
-    id: str
-    condition: str
-    node: str
-    observed: str
-    predicted: float | str
-    weight: float
-    agreement: float
-    score: float
-    limited_by: tuple[str, ...] = ()  # rows above it that cost it points
-    note: str = ""
-    kind: str = "outcomes"  # of its evidence
-    met: bool = False  # in full; two cycles with one mean agree, and yet differ
-    values: tuple[tuple[str, float, float | None], ...] = ()  # of a state: each node, observed and predicted
-
-
-ROW_COLUMNS = RowScore._fields[: RowScore._fields.index("kind")]  # those that tables show
-
-
-@dataclass(frozen=True)
-class Score(Displayed):
-    score: float
-    max_score: float
-    fits: bool
-    rows: tuple[RowScore, ...] = field(repr=False)
-    metrics: Mapping[str, Any] = field(default_factory=dict)  # such as mse, accuracy, qwk; as JSON values
-    violations: tuple[str, ...] = ()  # signs and mechanisms that the model breaks
-
-    @property
-    def rows_met(self) -> int:
-        return sum(row.met for row in self.rows)
-
-    @property
-    def kinds(self) -> list[str]:
-        """Of its evidence, in the order of the rows."""
-        return list(dict.fromkeys(row.kind for row in self.rows))
-
-
-class Conflict(NamedTuple):
-    """Rows and mechanisms that no model meets together."""
-
-    rows: tuple[str, ...]
-    mechanisms: tuple[str, ...]
-    text: str
-    minimal: bool = True  # proved to be so
-
-
-@dataclass(frozen=True)
-class Explanation(Displayed):
-    exact: Verdict
-    max_score: float
-    ceiling: float  # no model scores higher
-    conflicts: tuple[Conflict, ...] = ()
-    drop: tuple[str, ...] = ()  # the cheapest rows found whose removal ends every known contradiction
-    claims: tuple[Claim, ...] = ()  # sentences that say what was proved, and what was only tried
-    details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
+from pyinfer.model.study import AnyStudy
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What the engines of one kind of study hand back, before it is scored again."""
+    """What the stages of `infer` hand on. Its models are as searches see them, and are scored again at the end."""
 
-    models: Sequence[Model]  # best first; empty if `--method exact` has none
+    models: Sequence[Any]  # best first; empty if `--method exact` has none
     exact: Verdict
     method: str  # the one that found the best model
     ceiling: float | None = None
     conflicts: tuple[Conflict, ...] = ()
     claims: tuple[Claim, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
+
+    def telling(self, *claims: Claim, **details: Any) -> Self:
+        return replace(self, claims=(*self.claims, *claims), details={**self.details, **details})
 
 
 @dataclass(frozen=True)
@@ -152,7 +58,9 @@ class Result(Displayed):
     models: Sequence[Model] = field(default=(), repr=False)  # all that were asked for, `model` first
     history: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # (seconds, best score)
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    study: object = field(default=None, repr=False, compare=False)  # that it answers
+    added: tuple[Edge, ...] = field(default=(), repr=False)  # edges that the prior only offered, or lacks
+    pruned: tuple[Edge, ...] = field(default=(), repr=False)  # edges of a multi-level network that have no effect
+    study: AnyStudy | None = field(default=None, repr=False, compare=False)  # that it answers
 
     @property
     def score(self) -> float | None:
@@ -170,4 +78,4 @@ class Enumeration:
     models: Iterable[Model] = field(default=(), repr=False)  # empty if they were only counted
     claims: tuple[Claim, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
-    study: object = field(default=None, repr=False, compare=False)  # that it answers
+    study: AnyStudy | None = field(default=None, repr=False, compare=False)  # that it answers

@@ -8,6 +8,8 @@ from itertools import combinations, product
 from pyinfer.model.canalising import canalising_layers
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Literal, Rule, Term
+from pyinfer.model.study import BooleanSpace, Study
+from pyinfer.model.tissue import Tissue
 from pyinfer.runtime.errors import LimitError
 
 REPAIR_ATTEMPTS = 20_000
@@ -130,11 +132,13 @@ class RuleSpace:
         return term
 
 
-class ModelSpace(Mapping[str, RuleSpace]):
-    """A `RuleSpace` per node; a model picks one rule from each."""
+class ModelSpace(Mapping[str, RuleSpace], BooleanSpace):
+    """A `RuleSpace` per node; a model picks one rule from each. In a tissue the nodes are species and signals."""
 
-    def __init__(self, spaces: Mapping[str, RuleSpace]) -> None:
-        self._spaces = dict(spaces)
+    family = "rules"
+
+    def __init__(self, spaces: Mapping[str, RuleSpace], tissue: Tissue | None = None) -> None:
+        self._spaces, self.tissue = dict(spaces), tissue
         self.nodes = tuple(spaces)
         self.inputs = tuple(node for node, space in spaces.items() if space.fixed and space.fixed.signs == {node: 1})
 
@@ -151,10 +155,42 @@ class ModelSpace(Mapping[str, RuleSpace]):
         """The graph that holds the edges of every model."""
         return {node: tuple(space.fixed.signs) if space.fixed else space.regulators for node, space in self.items()}
 
-    def violations(self, network: Network) -> list[str]:
-        return [text for node, space in self._spaces.items() for text in space.violations(network[node])]
+    def changed(self, spaces: Mapping[str, RuleSpace]) -> "ModelSpace":
+        return ModelSpace({**self, **spaces}, self.tissue)
 
-    def tie_break(self, network: Network, draft: Network | None) -> tuple[int, int, int]:
-        """Among equal scores the smallest wins: pool edges used, rules changed, literals."""
-        pool = sum(len(space.pool.intersection(network[node].literals)) for node, space in self._spaces.items())
-        return pool, len(network.changed_from(draft)) if draft else 0, sum(rule.size for rule in network.values())
+    def violations(self, model: Network) -> list[str]:
+        if (shared := self.shared(model)) is None:
+            return ["the cells do not share one set of rules over the graph"]
+        return [text for node, space in self._spaces.items() for text in space.violations(shared[node])]
+
+    def beyond_graph(self, model: Network) -> list[Edge]:
+        """A model's edges from the pool, and any others that the graph lacks."""
+        own = {node: set(rules.literals) - rules.pool for node, rules in self.items()}
+        return sorted(edge for edge in model.edges() if (edge.source, edge.sign) not in own[edge.target])
+
+    def first_model(self, reference: Network | None) -> Network:
+        rules = {node: space.repair(reference[node] if reference else None) for node, space in self.items()}
+        return Network({node: rule for node, rule in rules.items() if rule})
+
+    def shared(self, model: Network) -> Network | None:
+        if not self.tissue:
+            return model
+        return self.tissue.shared_rules(model, {name: self[name].fixed or Rule.copy_of(name) for name in self})
+
+    def flatten(self, model: Network) -> Network:
+        return self.tissue.flatten(model) if self.tissue else model
+
+    def flatten_all(self, models: Iterable[Network]) -> Iterable[Network]:
+        return list(map(self.flatten, models)) if self.tissue else models
+
+    def measures(self, drafted: bool, first: str | None) -> dict[str, str]:
+        nouns = {"pool": "pool edges"} if any(rules.pool for rules in self.values()) else {}
+        nouns |= {"changes": "changed rules"} if drafted else {}
+        return dict(sorted((nouns | {"literals": "literals"}).items(), key=lambda pair: pair[0] != first))
+
+    def tie_break(self, model: Network, reference: Network | None) -> tuple[int, int, int]:
+        pool = sum(len(space.pool.intersection(model[node].literals)) for node, space in self._spaces.items())
+        return pool, len(model.changed_from(reference)) if reference else 0, sum(rule.size for rule in model.values())
+
+
+RuleStudy = Study[ModelSpace, Network]

@@ -1,66 +1,129 @@
-"""A study of a Boolean network from perturbation outcomes and steady states."""
+"""A study: a space of models, and blocks of evidence that score them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from pyinfer.model.evidence import Condition, Evidence, Experiment, SteadyState
+from pyinfer.model.evidence import Evidence, Horizons, Observation
+from pyinfer.model.findings import Model
 from pyinfer.model.network import Network
-from pyinfer.model.options import States, Update
-from pyinfer.model.space import ModelSpace
+
+M = TypeVar("M", bound=Model)
+Block = TypeVar("Block", bound=Evidence[Any])
+
+MEASURES = ("pool", "changes", "literals")  # as in simplicity.lp
+
+
+class Space(ABC, Generic[M]):
+    """The models that a study allows. Users see them flat; in a tissue, searches see one rule for all cells."""
+
+    family: ClassVar[str]  # its module in `pyinfer.families`
+
+    @abstractmethod
+    def violations(self, model: M) -> list[str]:
+        """Each sign or mechanism that a flat model breaks, in words."""
+
+    @abstractmethod
+    def first_model(self, reference: M | None) -> M:
+        """Where searches start: an allowed model near the reference or, without one, a plain guess."""
+
+    def shared(self, model: M) -> M | None:
+        """A flat model as searches see it, if they can."""
+        return model
+
+    def flatten(self, model: M) -> M:
+        return model
+
+    def flatten_all(self, models: Iterable[M]) -> Iterable[M]:
+        return models
+
+
+class BooleanSpace(Space[Network]):
+    @abstractmethod
+    def tie_break(self, model: Network, reference: Network | None) -> tuple[int, int, int]:
+        """Among equal scores the smallest wins; see `MEASURES`."""
+
+    @abstractmethod
+    def measures(self, drafted: bool, first: str | None) -> dict[str, str]:
+        """The measures to minimise, in their order, each with its name in words."""
+
+
+S = TypeVar("S", bound=Space[Any], covariant=True)
 
 
 @dataclass(frozen=True)
-class Study:
-    kind: ClassVar[str] = "boolean"
+class Study(Generic[S, M]):
+    space: S
+    evidence: tuple[Evidence[Any], ...] = ()  # one block of each kind; their scores add up
+    draft: M | None = None  # as given; it may break mechanisms
+    resting: Mapping[str, int] = field(default_factory=dict)  # an input's level in conditions that leave it out
+    files: tuple[Path, ...] = field(default=(), compare=False)  # read through keys other than network and evidence
 
-    space: ModelSpace
-    evidence: Evidence
-    draft: Network | None = None  # as given; it may break mechanisms
-    resting: Mapping[str, int] = field(default_factory=dict)
-    states: States = "fixed"
-    update: Update = "trap"
+    def block(self, kind: type[Block]) -> Block | None:
+        return next((block for block in self.evidence if isinstance(block, kind)), None)
 
     @cached_property
-    def rows(self) -> dict[str, Experiment | SteadyState]:
-        """All the evidence, by ID."""
-        rows: list[Experiment | SteadyState] = [*self.evidence.experiments, *self.evidence.states]
-        return {row.id: row for row in rows}
+    def experiments(self) -> tuple[Observation, ...]:
+        """The rows of all blocks."""
+        return tuple(row for block in self.evidence for row in block.rows)
+
+    @cached_property
+    def rows(self) -> dict[str, Observation]:
+        """The same, by ID."""
+        return {row.id: row for row in self.experiments}
 
     @property
     def max_score(self) -> float:
-        return math.fsum(row.weight for row in self.rows.values())
+        return math.fsum(block.max_score for block in self.evidence)
 
     @property
     def weights(self) -> dict[str, Fraction]:
         """As they were typed, for proofs that rounding must not touch."""
         return {name: Fraction(repr(row.weight)) for name, row in self.rows.items()}
 
-    def without(self, ids: Iterable[str]) -> "Study":
-        """The study without these rows. Once a steady state is gone, the others are no longer the only ones."""
-        dropped = set(ids)
-        experiments = tuple(row for row in self.evidence.experiments if row.id not in dropped)
-        states = tuple(row for row in self.evidence.states if row.id not in dropped)
-        evidence = replace(self.evidence, experiments=experiments, states=states)
-        part = replace(self, evidence=evidence, states=self.states if states == self.evidence.states else "fixed")
-        vars(part)["first_model"] = self.first_model
-        return part
+    @property
+    def observed(self) -> list[str] | None:
+        """See `Evidence.observed`."""
+        watched = [block.observed for block in self.evidence]
+        return None if None in watched else [node for nodes in watched for node in nodes or ()]
 
     @property
-    def firm(self) -> "Study":
-        """Without the noisy measurements, which no model is expected to meet exactly."""
-        noisy = [row.id for row in self.evidence.experiments if row.outcome.noisy]
-        return self.without(noisy) if noisy else self
-
-    def clamps(self, condition: Condition) -> Condition:
-        """An experiment's condition, with the inputs it leaves out at their resting values."""
-        return frozenset((dict(self.resting) | dict(condition)).items()) if self.resting else condition
+    def horizons(self) -> Horizons | None:
+        return next(filter(None, (block.horizons for block in self.evidence)), None)
 
     @cached_property
-    def first_model(self) -> Network:
-        """The draft with its mechanisms repaired or, without one, a plain guess."""
-        rules = {node: space.repair(self.draft[node] if self.draft else None) for node, space in self.space.items()}
-        return Network({node: rule for node, rule in rules.items() if rule})
+    def reference(self) -> M | None:
+        """The draft as searches see it."""
+        return None if self.draft is None else self.space.shared(self.draft)
+
+    @cached_property
+    def first_model(self) -> M:
+        model: M = self.space.first_model(self.reference)
+        return model
+
+    def with_evidence(self, blocks: Iterable[Evidence[Any]]) -> Self:
+        study = replace(self, evidence=tuple(block for block in blocks if block.rows))
+        vars(study).update(reference=self.reference, first_model=self.first_model)
+        return study
+
+    def subset(self, experiments: Iterable[Observation]) -> Self:
+        """The study with only these rows."""
+        rows = list(experiments)
+        return self.with_evidence(b.subset(row for row in rows if isinstance(row, b.row_type)) for b in self.evidence)
+
+    def without(self, ids: Iterable[str]) -> Self:
+        dropped = set(ids)
+        return self.subset(row for row in self.experiments if row.id not in dropped)
+
+    @property
+    def noisy(self) -> Sequence[str]:
+        return [name for block in self.evidence for name in block.noisy]
+
+
+AnyStudy = Study[Space[Any], Any]
+BooleanStudy = Study[BooleanSpace, Network]

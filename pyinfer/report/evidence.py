@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
+from pyinfer.model.findings import Conflict, RowScore, Score
 from pyinfer.model.network import Network
-from pyinfer.model.results import Conflict, Result, RowScore, Score
+from pyinfer.model.results import Result
 from pyinfer.report import charts
 from pyinfer.report.kinds import presentation, shown_rows
 from pyinfer.report.render import Figure, Sheet, SheetRow, counted

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pyinfer.model.results import RowScore, Score
+from pyinfer.model.findings import RowScore, Score
 from pyinfer.report import charts
 from pyinfer.report.charts import Panel
 from pyinfer.report.render import Figure, counted

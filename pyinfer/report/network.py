@@ -1,14 +1,14 @@
 """A model as a picture, with what the search changed."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from pyinfer.model.findings import Model
 from pyinfer.model.network import Edge, Network
-from pyinfer.model.results import Model, Result
+from pyinfer.model.results import Result
 from pyinfer.report.layout import HEAD, HEIGHT, Position, lay_out
 from pyinfer.report.render import BLUE, GREY, INK, LETTER_WIDTH, VERMILLION, Figure, render, shortened
 
@@ -80,35 +80,13 @@ def _statuses(model: Model, result: Result | None, species: Mapping[str, str]) -
     if result and result.changes:
         added = set(result.changes.edges_added)
         old = merged([*(edge for edge in present if edge not in added), *result.changes.edges_removed])
-    elif result and result.after and "added" in result.details and "interactions" in result.after.metrics:
-        chosen = set(result.details["added"])
-        given = set(_interaction_edges(text for text in result.after.metrics["interactions"] if text not in chosen))
-        new = set(_interaction_edges(chosen)) - given
-        old = [edge for edge in now if edge not in new]
     else:
-        details = result.details if result else {}
-        new = {Edge(**edge) for trace in details.get("traces", [])[:1] for edge in trace["edges_added"]}
-        old = [*(edge for edge in now if edge not in new), *_listed_edges(details.get("pruned", ()))]
+        added, pruned = (set(result.added), result.pruned) if result else (set(), ())
+        old = [*(edge for edge in now if edge not in added), *pruned]
     before, after = set(old), set(now)
     statuses = {e: "added" if e not in before else "kept" if e in after else "removed" for e in (*now, *old)}
     # An input's loop on itself is notation, not biology.
     return {e: status for e, status in statuses.items() if status != "kept" or e.target not in inputs}
-
-
-def _interaction_edges(texts: Iterable[str]) -> Iterator[Edge]:
-    """
-    >>> [str(edge) for edge in _interaction_edges(["PTC - PTC&!HH@nb"])]
-    ['PTC -| PTC', 'HH -> PTC']
-    """
-    for target, sign, term in (text.split(" ", 2) for text in texts):
-        for factor in term.split("&"):
-            activates = (sign == "+") != factor.startswith("!")
-            yield Edge(factor.removeprefix("!").removesuffix("@nb"), target, 1 if activates else -1)
-
-
-def _listed_edges(texts: Iterable[str]) -> Iterator[Edge]:
-    for source, arrow, target in (re.split(r" (->|-\|) ", text, maxsplit=1) for text in texts):
-        yield Edge(source, target, 1 if arrow == "->" else -1)
 
 
 def _core(nodes: Sequence[Node], edges: Mapping[Edge, str]) -> tuple[list[Node], dict[Edge, str]]:

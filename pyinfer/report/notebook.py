@@ -1,9 +1,10 @@
 """What `_repr_html_` shows: tables and pictures without scripts, which notebooks may strip."""
 
 from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
+from pyinfer.model.findings import Conflict, Explanation, Score
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
-from pyinfer.model.results import Conflict, Explanation, Result, Score
+from pyinfer.model.results import Result
 from pyinfer.report import analyses, evidence, kinds, words
 from pyinfer.report.network import draw
 from pyinfer.report.render import Section, Sheet, SheetRow, counted, number, render

@@ -11,7 +11,8 @@ from markupsafe import Markup
 
 from pyinfer.formats.results import stored as results
 from pyinfer.formats.text import read_text
-from pyinfer.model.results import Model, Result
+from pyinfer.model.findings import Model
+from pyinfer.model.results import Result
 from pyinfer.report import analyses, evidence, kinds, words
 from pyinfer.report.network import STYLES, draw
 from pyinfer.report.render import Figure, Section, counted, render

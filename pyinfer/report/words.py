@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import starmap
 from typing import Any, NamedTuple
 
+from pyinfer.model.findings import Claim, Score
 from pyinfer.model.options import StudyOptions
-from pyinfer.model.results import Claim, Result, Score
+from pyinfer.model.results import Result
 from pyinfer.report.kinds import presentation
 from pyinfer.report.render import counted, number
 from pyinfer.runtime.errors import listing

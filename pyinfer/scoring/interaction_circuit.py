@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import new_rows
 from pyinfer.dynamics.trajectory_lanes import build_plan
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.model.interactions import InteractionSpace
 from pyinfer.model.rule import Literal
-from pyinfer.model.trajectories import TrajectoryStudy
+from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.jit import kernel, subroutine
 from pyinfer.scoring.lane_similarity import Tally, appraise_circuit, build_goal, new_tally
-from pyinfer.scoring.similarity import score_network
+from pyinfer.scoring.trajectories import score
 
 BATCH = 10_000  # models between two chances for Ctrl-C
 
@@ -34,7 +35,7 @@ class Menu(NamedTuple):
 class Compiled:
     """A study's space and evidence as arrays. It pickles, and never changes."""
 
-    def __init__(self, space: InteractionSpace, study: TrajectoryStudy) -> None:
+    def __init__(self, space: InteractionSpace, evidence: Trajectories) -> None:
         species, interactions = space.tissue.species, space.interactions
         remote = [tuple(f[:2] for f in interaction.term if f.neighbour) for interaction in interactions]
         signals: dict[str, tuple[Literal, ...]] = {str(term): term for term in remote if term}
@@ -58,8 +59,8 @@ class Compiled:
             np.argsort(group, kind="stable").astype(np.int32),
             np.cumsum([0, *room], dtype=np.int32),
         )
-        self.plan = build_plan(study, nodes, signals)
-        self.goal = build_goal(study, self.plan)
+        self.plan = build_plan(evidence, nodes, signals)
+        self.goal = build_goal(evidence, self.plan)
 
     def worksheet(self) -> tuple[Tally, Circuit]:
         """Fresh memory for one task."""
@@ -103,14 +104,14 @@ def _score_rows(
         scores[model] = result.similarity if result.exact else np.nan
 
 
-def score_matrix(matrix: NDArray[np.bool_], study: TrajectoryStudy) -> NDArray[np.float64]:
+def score_matrix(matrix: NDArray[np.bool_], study: BooleanStudy) -> NDArray[np.float64]:
     """The study's score for each row of a (models, candidates) matrix. To knock out interactions, clear their columns.
 
     The few models that the kernel cannot score for certain go to the plain scorer.
     """
-    space = study.space
-    assert isinstance(space, InteractionSpace)
-    compiled = Compiled(space, study)
+    space, evidence = study.space, study.block(Trajectories)
+    assert isinstance(space, InteractionSpace) and evidence
+    compiled = Compiled(space, evidence)
     tally, circuit = compiled.worksheet()
     rows, scores = np.array(matrix, bool, order="C"), np.zeros(len(matrix))
     if rows.shape[1:] != (len(space.candidates),):
@@ -118,5 +119,5 @@ def score_matrix(matrix: NDArray[np.bool_], study: TrajectoryStudy) -> NDArray[n
     for start in range(0, len(rows), BATCH):
         _score_rows(compiled.menu, tally, circuit, rows[start : start + BATCH], scores[start : start + BATCH])
     for model in np.flatnonzero(np.isnan(scores)):
-        scores[model] = score_network(space.model(np.flatnonzero(rows[model]).tolist()), study).score
+        scores[model] = score(space.model(np.flatnonzero(rows[model]).tolist()), evidence).score
     return scores

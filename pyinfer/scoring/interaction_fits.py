@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.model.interactions import InteractionSpace, Packed
-from pyinfer.model.trajectories import State, TrajectoryStudy, Trial, state_matrix
+from pyinfer.model.trajectories import State, Trial, state_matrix
 from pyinfer.runtime.run import Stop
 
 Bits = NDArray[np.uint8]  # the last axis has a bit per model
@@ -15,11 +16,11 @@ BATCH_BYTES = 1 << 21
 
 
 def check_fits(
-    space: InteractionSpace, packed: Packed, study: TrajectoryStudy, stop: Stop, tries: Sequence[int] = STEPS
+    space: InteractionSpace, packed: Packed, evidence: Trajectories, stop: Stop, tries: Sequence[int] = STEPS
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which models fit, and which are undecided because they had not settled in time."""
     fits, undecided = np.ones(len(packed), bool), np.zeros(len(packed), bool)
-    for trial, held in zip(study.trials, study.held()):
+    for trial, held in zip(evidence.rows, evidence.held()):
         size = 8 * max(1, BATCH_BYTES // (len(held) * (len(trial.initial) + len(trial.transitions))))
         pending = np.flatnonzero(fits)
         for steps in tries:

@@ -1,4 +1,4 @@
-"""The greedy similarity of a circuit, in kernels. It guides searches; `similarity.py` has the last word."""
+"""The greedy similarity of a circuit, in kernels. It guides searches; `trajectories.py` has the last word."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,8 @@ from pyinfer.dynamics.lanes import (
     store,
 )
 from pyinfer.dynamics.trajectory_lanes import Plan, Words, frames_of, next_value, sense, settle, state_frames
-from pyinfer.model.trajectories import Attractor, TrajectoryStudy, state_matrix
+from pyinfer.evidence.trajectories import Trajectories
+from pyinfer.model.trajectories import Attractor, state_matrix
 from pyinfer.runtime.jit import inline, subroutine
 
 SPARE_ATTRACTORS = 24  # beyond twice as many as observed; initial states in further ones count as wholly wrong
@@ -71,8 +72,8 @@ class Appraisal(NamedTuple):
     work: int  # rule applications
 
 
-def build_goal(study: TrajectoryStudy, plan: Plan) -> Goal:
-    trials, held, lanes = study.trials, study.held(), 64 * plan.width
+def build_goal(evidence: Trajectories, plan: Plan) -> Goal:
+    trials, held, lanes = evidence.rows, evidence.held(), 64 * plan.width
     owner = np.repeat(np.arange(len(trials)), [len(trial.initial) for trial in trials])
     blocks = -(-len(owner) // LANES)
     owners = np.pad(owner, (0, blocks * LANES - len(owner)), constant_values=-1).reshape(blocks, LANES)

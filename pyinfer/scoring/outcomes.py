@@ -4,27 +4,33 @@ Searches and the final report use these same kernels. A scoresheet remembers the
 so the next one costs only the rows whose prediction differs.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit, Conditions, build_conditions
-from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lanes, pack, store
+from pyinfer.dynamics.attractors import mean_activity
+from pyinfer.dynamics.circuit import Circuit, Conditions, build_circuit, build_conditions
+from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lanes, pack, store, unpack
 from pyinfer.dynamics.trapspaces import PLANES, Exploration, explore, new_exploration
-from pyinfer.dynamics.wiring import Wiring
-from pyinfer.model.evidence import Condition, Experiment
-from pyinfer.model.study import Study
+from pyinfer.dynamics.wiring import Wiring, wire
+from pyinfer.evidence.outcomes import Experiment, Outcomes
+from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.findings import RowScore, Score
+from pyinfer.model.network import Network
 from pyinfer.runtime.jit import inline, kernel
-from pyinfer.scoring.hierarchy import rank_experiments
+
+KERNEL_WORK = 20_000_000  # per block of lanes: about a tenth of a second, after which the solver counts instead
 
 Indices = NDArray[np.uint32]
 Floats = NDArray[np.float64]
 
 
-class Outcomes(NamedTuple):
-    """Experiments, sorted by observed node and then by lane. Ranks are those of `rank_experiments`."""
+class OutcomeArrays(NamedTuple):
+    """Experiments, sorted by observed node and then by lane. Ranks are those of `Outcomes.ranks`."""
 
     conditions: Conditions
     observed: NDArray[np.int32]  # (readouts,) the nodes that rows observe
@@ -40,7 +46,7 @@ class Outcomes(NamedTuple):
 
 
 class Scoresheet(NamedTuple):
-    outcomes: Outcomes
+    outcomes: OutcomeArrays
     memory: Exploration
     tally: Rows  # (blocks, PLANES, 2 * readouts + 1) of the last model
     planes: NDArray[np.int64]  # (blocks,)
@@ -52,22 +58,22 @@ class Scoresheet(NamedTuple):
     sums: Floats  # (readouts, 3) the hierarchical score, the flat score, the rows not met
 
 
-def build_outcomes(study: Study, wiring: Wiring, inputs: Collection[str]) -> Outcomes:
-    rows = study.evidence.experiments
+def build_outcomes(evidence: Outcomes, wiring: Wiring, inputs: Collection[str]) -> OutcomeArrays:
+    rows = evidence.rows
     lanes: dict[Condition, int] = {}
-    lane = [lanes.setdefault(study.clamps(row.condition), len(lanes)) for row in rows]
+    lane = [lanes.setdefault(evidence.condition(row), len(lanes)) for row in rows]
     blocks = -(-len(lanes) // LANES)
     by_node: dict[str, list[int]] = {row.node: [] for row in rows}
     for position in sorted(range(len(rows)), key=lane.__getitem__):
         by_node[rows[position].node].append(position)
     order = [position for positions in by_node.values() for position in positions]
-    rank, above = rank_experiments(study, inputs)
+    rank, above = evidence.ranks(inputs)
     rank_start = [*(min(rank[position] for position in positions) for positions in by_node.values()), len(above)]
     readout = np.repeat(np.arange(len(by_node)), [len(positions) for positions in by_node.values()]).astype(np.int64)
     block, within = np.divmod(np.array(lane, np.int64)[order], LANES)
     holds = np.zeros((blocks, len(by_node), LANES), np.bool_)
     holds[block, readout, within] = True
-    return Outcomes(
+    return OutcomeArrays(
         build_conditions(list(lanes), wiring),
         np.array([wiring.index[node] for node in by_node], np.int32),
         pack(holds),
@@ -86,7 +92,7 @@ def _bounds(row: Experiment) -> tuple[float, ...]:
     return row.outcome.low, row.outcome.high, row.outcome.measured, row.weight
 
 
-def new_scoresheet(outcomes: Outcomes, wiring: Wiring) -> Scoresheet:
+def new_scoresheet(outcomes: OutcomeArrays, wiring: Wiring) -> Scoresheet:
     blocks, readouts, rows = len(outcomes.conditions.used), len(outcomes.observed), len(outcomes.lane)
     return Scoresheet(
         outcomes,
@@ -185,3 +191,48 @@ def add_up(sheet: Scoresheet) -> tuple[float, float]:
         score += sheet.sums[readout, 0]
         flat += sheet.sums[readout, 1]
     return score, flat
+
+
+def score(network: Network, evidence: Outcomes) -> Score:
+    experiments, sheet = evidence.rows, _filled_sheet(network, evidence)
+    outcomes, agreed = sheet.outcomes, sheet.agreement.tolist()
+    positions, ranks, above, starts = (
+        array.tolist() for array in (outcomes.position, outcomes.rank, outcomes.above, outcomes.above_start)
+    )
+    short = defaultdict(list)
+    for position, rank, share in zip(positions, ranks, agreed):
+        if share < 1:
+            short[rank].append(experiments[position].id)
+    scored = {}
+    for position, rank, share, predicted in zip(positions, ranks, agreed, sheet.predicted.tolist()):
+        row = experiments[position]
+        limits = tuple(name for other in above[starts[rank] : starts[rank + 1]] for name in short.get(other, ()))
+        points = row.weight * share * float(sheet.ranks[rank, 2])
+        labels = (row.id, describe(row.condition), row.node, row.outcome.label)
+        scored[position] = RowScore(
+            *labels, predicted, row.weight, share, points, limits, row.note, evidence.kind, share == 1
+        )
+    rows = [scored[position] for position in range(len(experiments))]
+    errors = [(row.weight, 1 - row.agreement) for row, given in zip(rows, experiments) if given.outcome.measured]
+    weight = sum(weight for weight, _ in errors)
+    return Score.of(rows, {"mse": math.fsum(w * error for w, error in errors) / weight} if weight else {})
+
+
+def _filled_sheet(network: Network, evidence: Outcomes) -> Scoresheet:
+    wiring = wire({node: rule.signs for node, rule in network.items()}, evidence.observed)
+    sheet = new_scoresheet(outcomes := build_outcomes(evidence, wiring, network.inputs), wiring)
+    circuit, blocks = build_circuit(network, wiring), len(sheet.planes)
+    hard: dict[Condition, dict[int, str]] = defaultdict(dict)
+    for block in range(blocks):
+        predict_block(sheet, circuit, block, KERNEL_WORK)
+        if (unfinished := unpack(sheet.memory.unfinished[0])).any():
+            for first, last in zip(outcomes.row_start[block::blocks], outcomes.row_start[block + 1 :: blocks]):
+                for row in range(first, last):
+                    if unfinished[outcomes.lane[row]]:
+                        experiment = evidence.rows[outcomes.position[row]]
+                        hard[evidence.condition(experiment)][row] = experiment.node
+    for condition, nodes in hard.items():
+        means = mean_activity(network, dict(condition), list(dict.fromkeys(nodes.values())))
+        sheet.predicted[list(nodes)] = [means[node] for node in nodes.values()]
+    add_up(sheet)
+    return sheet

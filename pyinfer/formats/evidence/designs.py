@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from pyinfer.formats.evidence.tables import CONDITION_TITLES, EXPERIMENT_COLUMNS
+from pyinfer.formats.evidence.cells import CONDITION_TITLES
+from pyinfer.formats.evidence.outcomes import EXPERIMENT_COLUMNS
 from pyinfer.formats.table import MISSING, Table, find_table, fold, parse_number, source_name
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, Location, listing, notice

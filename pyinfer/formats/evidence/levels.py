@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from pyinfer.evidence.levels import Assay, Levels, Reading
+from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.models.multilevel import resting_levels
+from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, Table, find_table, fold, parse_number, source_name
+from pyinfer.model.evidence import Condition
 from pyinfer.model.multilevel import MultilevelNetwork, Variable
 from pyinfer.model.options import Source
-from pyinfer.model.specification import Assay, Reading
-from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing
+from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
 
 COLUMNS = {
     "cell line": ("cellline",),
@@ -25,6 +28,7 @@ COLUMNS = {
     "expected result": ("expectedresultbma", "expectedresult"),
 }
 MOST_HINTS = 20  # each is a search of all names
+_LEVEL = re.compile(r"(.*[^\s=:])[\s=:]+(\d+|min|mid|max)", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -52,10 +56,8 @@ def is_header(cells: list[str]) -> bool:
     return not titles.isdisjoint(COLUMNS["variable"]) and not titles.isdisjoint(expected)
 
 
-def read_specification(
-    sources: Sequence[Source], model: MultilevelNetwork
-) -> tuple[tuple[Assay, ...], tuple[str, ...]]:
-    """The experiments, and a note on each row that is repeated, contradictory or not used."""
+def read_specification(sources: Sequence[Source], model: MultilevelNetwork) -> Levels:
+    """The user is told of each row that is repeated, contradictory or not used."""
     experiments: dict[str, _Experiment] = {}
     notes: list[tuple[Location, str]] = []
 
@@ -100,7 +102,9 @@ def read_specification(
     if not assays:
         cause = f" ({texts[0]})" if texts else "; add rows with an expected level"
         raise InputError(f"no experiment is usable{cause}", source_name(sources[0]))
-    return tuple(assays), texts
+    for text in texts:
+        notice(text)
+    return Levels(tuple(assays), model, texts)
 
 
 def _table(source: Source) -> Table:
@@ -149,6 +153,30 @@ def parse_level(text: str, variable: Variable, where: Location) -> int:
     if not level.is_integer() or abs(level) > 1000:
         raise InputError(f"expected a whole number as {what}, got {text!r}", where)
     return int(level)
+
+
+def parse_levels(
+    texts: Iterable[str], names: Names, model: MultilevelNetwork, where: Location | str | None
+) -> Condition:
+    """``A=2`` or ``A=max``; ``A KO`` is the lowest level and ``A OE`` the highest."""
+    clamps: set[tuple[str, int]] = set()
+    for piece in (piece.strip() for text in texts for piece in re.split(r"[,;&]| \+ ", text)):
+        if (match := _LEVEL.fullmatch(piece)) and "=" not in match[1]:
+            node = names.node(match[1], where)
+            names.check()
+            level = parse_level(match[2], variable := model.variable(node), Location(str(where)))
+            if level != variable.clamp(level):
+                raise InputError(f"{node} ranges from {variable.low} to {variable.high}, got {level}", where)
+            clamps.add((node, level))
+        elif re.search(r"[\s=:][01]\s", piece):
+            raise InputError(f"put commas between the perturbations in {piece!r}", where)
+        else:
+            ends = parse_condition([piece], names, where)
+            names.check()
+            clamps |= {(node, model.variable(node).range[on]) for node, on in ends}
+    if len(dict(clamps)) < len(clamps):
+        raise InputError("a variable is held at two levels; keep one", where)
+    return frozenset(clamps)
 
 
 def _record(entry: Entry, variable: Variable, experiment: _Experiment) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """MIDAS, the data format of CellNOpt and caspo: TR: treatments, DA: times and DV: values."""
 
+from pyinfer.evidence.outcomes import Experiment, Outcome
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, Row, Table, fold, parse_number
 from pyinfer.formats.text import excerpt
-from pyinfer.model.evidence import Condition, Experiment, Outcome
-from pyinfer.model.options import StudyOptions
+from pyinfer.model.evidence import Condition
 from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
 
 _PLACEHOLDERS = ("NOINHIB", "NO-INHIB", "NOCYTO", "NO-CYTO", "NOLIG", "NO-LIG")
@@ -76,10 +76,10 @@ class _Columns:
         return frozenset((clamps | {node: 0 for i, node in self.inhibitors.items() if self.flag(row, i)}).items())
 
 
-def read_midas(table: Table, names: Names, options: StudyOptions) -> list[Experiment]:
+def read_midas(table: Table, names: Names, time_point: float | None, cell_line: str | None) -> list[Experiment]:
     """One experiment per value at one time point; its ID is the row's number and the readout."""
     columns = _Columns(table.header, names)
-    rows = _of_one_cell_line(table, columns, options.get("cell_line"))
+    rows = _of_one_cell_line(table, columns, cell_line)
     times = {
         number: {
             i: parse_number(row.cells[column], columns.titles[column], row.where)
@@ -91,7 +91,7 @@ def read_midas(table: Table, names: Names, options: StudyOptions) -> list[Experi
     points = sorted({time for measured in times.values() for time in measured.values()})
     if not points:
         return []
-    if (point := options.get("time_point", points[-1])) not in points:
+    if (point := points[-1] if time_point is None else time_point) not in points:
         present = listing(f"{time:g}" for time in points)
         raise InputError(f"nothing was measured at time {point:g}; the times are {present}", table.header.where.source)
     experiments, unused, used, controls = [], [], 0, 0
@@ -101,7 +101,7 @@ def read_midas(table: Table, names: Names, options: StudyOptions) -> list[Experi
             if not 0 <= (value := parse_number(row.cells[i], columns.titles[i], row.where)) <= 1:
                 raise InputError(f"{columns.titles[i]} is {value:g}; normalise the values to 0..1 first", row.where)
             node, outcome = columns.readouts[i], Outcome(value, value, f"{value:g}", measured=True)
-            experiments.append(Experiment(f"{number}:{node}", condition, node, outcome, where=row.where))
+            experiments.append(Experiment(f"{number}:{node}", condition, node, outcome, where=row.where, flat=True))
         others = sorted(set(measured.values()) - {point})
         if point in measured.values():
             used += 1

@@ -1,14 +1,16 @@
 """The JSON files of a result folder. Each has its claims twice: as sentences, and as data."""
 
+import re
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from pyinfer.formats.text import read_bytes
-from pyinfer.model.results import Claim, Status
+from pyinfer.model.findings import Claim, Status
+from pyinfer.model.network import Edge
 from pyinfer.runtime.files import check_format, reading
 
 T = TypeVar("T")
@@ -27,7 +29,7 @@ def plain(value: object) -> Any:
 
 
 def format_record(fields: Mapping[str, Any]) -> str:
-    typed = [vars(claim if isinstance(claim, Claim) else Claim("note", claim)) for claim in fields["claims"]]
+    typed = [vars(claim) for claim in fields["claims"]]
     content = msgspec.json.encode(plain({"format": FORMAT, **fields, TYPED_CLAIMS: typed}))
     return msgspec.json.format(content, indent=0).decode() + "\n"
 
@@ -52,6 +54,12 @@ def decode(fields: Mapping[str, Any], kind: type[T]) -> T:
 def _migrate(fields: dict[str, Any]) -> None:
     """Add what release 0.1.0 said only in words. Its wording can no longer change, so here alone it is read."""
     fields[TYPED_CLAIMS] = [_StoredClaim("note", text) for text in msgspec.convert(fields["claims"], list[str])]
+    details, metrics = fields.get("details", {}), fields.get("after") or {}
+    chosen = set(details.get("added", ()))
+    added = _edges_of(chosen) - _edges_of(set(metrics.get("interactions", ())) - chosen)
+    added |= {Edge(**edge) for trace in details.get("traces", [])[:1] for edge in trace["edges_added"]}
+    pruned = (re.split(r" (->|-\|) ", text, maxsplit=1) for text in details.get("pruned", ()))
+    fields.update(added=sorted(added), pruned=[(a, b, 1 if arrow == "->" else -1) for a, arrow, b in pruned])
     for score in filter(None, (fields.get("before"), fields.get("after"))):
         for row in score["rows"]:
             row["kind"] = {"multilevel": "levels", "trajectories": "trajectories"}.get(fields["kind"], "outcomes")
@@ -60,6 +68,18 @@ def _migrate(fields: dict[str, Any]) -> None:
             if row["node"] == "(steady state)":
                 seen, reached = _state(row["observed"]), _state(row["predicted"])
                 row.update(kind="steady_states", values=[(node, seen[node], reached.get(node)) for node in seen])
+
+
+def _edges_of(interactions: Iterable[str]) -> set[Edge]:
+    """
+    >>> sorted(map(str, _edges_of(["PTC - PTC&!HH@nb"])))
+    ['HH -> PTC', 'PTC -| PTC']
+    """
+    return {
+        Edge(factor.removeprefix("!").removesuffix("@nb"), target, 1 if (sign == "+") != factor.startswith("!") else -1)
+        for target, sign, term in (text.split(" ", 2) for text in interactions)
+        for factor in term.split("&")
+    }
 
 
 def _state(text: str) -> dict[str, int]:

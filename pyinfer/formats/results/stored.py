@@ -9,18 +9,9 @@ import msgspec
 
 from pyinfer.formats.results.records import decode, format_record, read_record
 from pyinfer.formats.table import format_tsv
-from pyinfer.model.results import (
-    ROW_COLUMNS,
-    Changes,
-    Claim,
-    Conflict,
-    Enumeration,
-    Model,
-    Result,
-    RowScore,
-    Score,
-    Verdict,
-)
+from pyinfer.model.findings import ROW_COLUMNS, Claim, Conflict, Model, RowScore, Score, Verdict
+from pyinfer.model.network import Edge
+from pyinfer.model.results import Changes, Enumeration, Result
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.files import reading
 
@@ -68,6 +59,8 @@ class StoredResult(Stored):
     conflicts: tuple[Conflict, ...]
     before: Score | None
     after: Score | None
+    added: tuple[Edge, ...]
+    pruned: tuple[Edge, ...]
 
     def with_models(self, models: Sequence[Model]) -> Result:
         shared = {name: getattr(self, name) for name in self.__struct_fields__ if name in Result.__annotations__}
@@ -102,7 +95,7 @@ def summary_fields(result: Result) -> dict[str, Any]:
 def format_result(result: Result, provenance: Mapping[str, Any]) -> str:
     before, after = (score and score_fields(score) for score in (result.before, result.after))
     fields = {**summary_fields(result), **provenance, "history": result.history, "before": before, "after": after}
-    return format_record(fields)
+    return format_record(fields | {"added": result.added, "pruned": result.pruned})
 
 
 def format_enumeration(found: Enumeration, study_digest: str, provenance: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pyinfer.formats import interaction_store
 from pyinfer.formats.results import model_table, multilevel_ensemble
-from pyinfer.model.results import Model
+from pyinfer.model.findings import Model
 from pyinfer.runtime.errors import InputError
 
 MODELS = "models"

@@ -5,32 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 
 from pyinfer.formats.models.graphs import parse_sign
-from pyinfer.formats.names import Names
+from pyinfer.formats.names import Species
 from pyinfer.formats.problem import Document
 from pyinfer.formats.table import Table, find_table, fold
 from pyinfer.formats.text import excerpt
-from pyinfer.model.interactions import NEIGHBOUR, Factor, Interaction
-from pyinfer.model.knowledge import Prior
 from pyinfer.model.options import Source
 from pyinfer.model.rule import Rule, Term
 from pyinfer.model.space import RuleSpace
+from pyinfer.model.tissue import NEIGHBOUR, Factor, Interaction
 from pyinfer.runtime.errors import InputError, Location, did_you_mean
 
 COLUMNS = {"target": ("target",), "sign": ("sign",), "term": ("term",)}
 GENERATE_KEYS = ("sources", "targets", "signs", "neighbour", "self", "term_size")
-
-
-class Species:
-    """Finds the species that a name means, or says that there is none."""
-
-    def __init__(self, species: Sequence[str], source: str) -> None:
-        self.names = Names(Prior(tuple(species), (), source=source))
-
-    def __call__(self, name: str, where: Location | str) -> str:
-        found = self.names.node(name, where)
-        if len(self.names.candidates(name)) != 1:
-            self.names.check()
-        return found
 
 
 def parse_factor(text: str, species: Species, where: Location | str) -> Factor:

@@ -1,19 +1,63 @@
-"""Recognises the kind of a study from its files, and reads it."""
+"""Tells from a study's files which model space they describe, and reads it."""
 
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from pathlib import Path
 
+from pyinfer.evidence.outcomes import Outcomes
+from pyinfer.formats.evidence import levels
+from pyinfer.formats.evidence.cells import BITS, Context
+from pyinfer.formats.evidence.tables import blocks_of, find_evidence, read_rows
+from pyinfer.formats.models.graphs import read_edge_list
+from pyinfer.formats.models.networks import SUFFIXES
+from pyinfer.formats.names import Names
 from pyinfer.formats.problem import Problem
-from pyinfer.formats.study import rules as boolean_study
-from pyinfer.formats.study import tissue as trajectory_study
-from pyinfer.formats.study import weighted as multilevel_study
+from pyinfer.formats.study import rules, tissue, weighted
+from pyinfer.formats.table import find_table
+from pyinfer.model.knowledge import Prior
+from pyinfer.model.network import Edge
+from pyinfer.model.options import Source
+from pyinfer.model.space import ModelSpace
+from pyinfer.model.study import AnyStudy
+from pyinfer.model.weighted import WeightedSpace
+from pyinfer.runtime.errors import InputError
 
-if TYPE_CHECKING:
-    from pyinfer.kinds import AnyStudy
+
+def read_study(problem: Problem) -> AnyStudy:
+    try:
+        if weighted.recognises(problem):
+            return weighted.read(problem)
+        return tissue.read(problem) if tissue.recognises(problem) else rules.read(problem)
+    except InputError:
+        if isinstance(path := problem.network, Path) and path.suffix.lower() not in SUFFIXES and _holds_evidence(path):
+            message = "holds evidence, not a network; give the network first, then the evidence"
+            raise InputError(message, str(path)) from None
+        raise
 
 
-def read_study(problem: Problem) -> "AnyStudy":
-    if multilevel_study.recognises(problem):
-        return multilevel_study.read(problem)
-    if trajectory_study.recognises(problem):
-        return trajectory_study.read(problem)
-    return boolean_study.read(problem)
+def with_table(study: AnyStudy, table: Source) -> AnyStudy:
+    """The study with other evidence, which is scored as its own is."""
+    if isinstance(space := study.space, WeightedSpace):
+        return study.with_evidence([levels.read_specification([table], space.network)])
+    if not isinstance(space, ModelSpace) or (study.horizons and len(study.evidence) == 1):
+        raise InputError("--against is for tables of outcomes; use `score` on a model, or `crossvalidate`")
+    edges = [Edge(source, node, sign) for node, allowed in space.items() for source, sign in allowed.literals]
+    context = Context(Names(Prior(space.nodes, edges, source="the model")), {}, None, study.resting, space.inputs)
+    if (own := study.block(Outcomes)) and all(row.flat for row in own.rows):
+        context.options["flat"] = context.option("flat", True)
+    rows = read_rows([table], context)
+    context.names.check()
+    return study.with_evidence(blocks_of(rows, context))
+
+
+def _holds_evidence(path: Path) -> bool:
+    def is_wide(cells: list[str]) -> bool:
+        return sum(map(bool, cells)) > 1 and BITS.keys().isdisjoint(cells) and not cells[0].startswith("#")
+
+    with suppress(InputError):  # it need not be a table at all
+        if read_edge_list(path, str(path)):
+            return False
+        if find_evidence(path, Context(Names(Prior((), ())), {}), doubts=1) or find_table(path, levels.is_header):
+            return True
+        if (states := find_table(path, is_wide)) and states.rows:
+            return all(sum(cell.lower() in BITS for cell in row.cells) > 1 for row in states.rows[:3])
+    return False

@@ -1,32 +1,33 @@
-"""Reads a Boolean study: a network, mechanisms, and tables of experiments or steady states."""
+"""Reads a study of rules on a graph: the network, its mechanisms and any Boolean evidence."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Sequence
 
-from pyinfer.formats.evidence.tables import read_evidence
+from pyinfer.formats.evidence.cells import Context
+from pyinfer.formats.evidence.tables import Rows, blocks_of, read_rows
 from pyinfer.formats.models.networks import network_of, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.study.knowledge import read_knowledge
-from pyinfer.model.evidence import Evidence, SteadyState
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.mechanisms import build_space
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.model.rule import Rule
-from pyinfer.model.space import ModelSpace
+from pyinfer.model.space import ModelSpace, RuleStudy
 from pyinfer.model.study import Study
+from pyinfer.model.tissue import Tissue
 from pyinfer.runtime.errors import InputError, listing, notice
 
 
-def read(problem: Problem) -> Study:
+def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = None) -> RuleStudy:
+    """Trajectories are read beforehand, and come as `known` rows with their tissue."""
     if problem.network is None:
         raise InputError('names no network; add a line such as network = "draft.bnet"', problem.document.source)
     options = problem.options
     prior = read_prior(problem.network)
     names = Names(prior)
     knowledge = read_knowledge(problem.document, names, prior.knowledge)
-    evidence = read_evidence(problem.evidence, names, options)
+    rows = read_rows(problem.evidence, context := Context(names, options, tissue), known)
     start = _read_start(options["start"], names) if "start" in options and not problem.scoring else None
     names.check()
     tell_undefined(prior)
@@ -37,28 +38,10 @@ def read(problem: Problem) -> Study:
     else:
         draft = network_of(prior) if problem.scoring else prior.network() if prior.rules else None
         space = build_space(prior, knowledge, draft, options, scoring=problem.scoring)
-    study = Study(
-        space,
-        at_rest(evidence, knowledge.resting, space),
-        draft,
-        knowledge.resting,
-        options.get("states", "fixed"),
-        options.get("update", "trap"),
-    )
+    context.resting, context.inputs = knowledge.resting, space.inputs
+    study = Study(space, blocks_of(rows, context), draft, knowledge.resting)
     _tell_inputs(study, knowledge)
-    _tell_idle_options(study, problem)
     return study
-
-
-def at_rest(evidence: Evidence, resting: Mapping[str, int], space: ModelSpace) -> Evidence:
-    """Each steady state with the resting inputs among its clamps: at its own value if it gives one."""
-
-    def placed(state: SteadyState) -> SteadyState:
-        values = dict(state.values)
-        held = {n: values.get(n, value) for n, value in resting.items() if n in space.inputs or n not in values}
-        return replace(state, condition=frozenset((held | dict(state.condition)).items()))
-
-    return replace(evidence, states=tuple(map(placed, evidence.states)))
 
 
 def _read_start(source: Source, names: Names) -> dict[str, Rule]:
@@ -85,7 +68,7 @@ def _space_with_start(
     return space, Network(rules | {node: space[node].repair() or rules[node] for node in guessed})
 
 
-def _tell_inputs(study: Study, knowledge: Knowledge) -> None:
+def _tell_inputs(study: RuleStudy, knowledge: Knowledge) -> None:
     inputs = [
         node
         for node, rules in study.space.items()
@@ -96,24 +79,10 @@ def _tell_inputs(study: Study, knowledge: Knowledge) -> None:
             f"{knowledge.where('resting')}: {listing(regulated)} has or may gain regulators, "
             "yet its resting value clamps it in every row that leaves it out"
         )
-    conditions = {row.condition for row in study.evidence.experiments}
+    conditions = {condition for block in study.evidence if block.observed for condition, _ in block.measured()}
     always = set(inputs).intersection(*(dict(condition) for condition in conditions))
     if free := [node for node in inputs if node not in always and node not in study.resting]:
         notice(
             f"inputs left unset by some rows: {listing(free, most=40)}. Predictions there average over both "
             "values; to avoid that, set them in the rows or give `resting` values in the study"
         )
-
-
-def _tell_idle_options(study: Study, problem: Problem) -> None:
-    evidence, options = study.evidence, problem.options
-    needs = {
-        "states": (evidence.states, "steady states"),
-        "update": (evidence.states and study.states == "only", "steady states under --states only"),
-        "flat": (evidence.experiments, "experiments"),
-        **dict.fromkeys(("time_point", "cell_line"), (any(row.flat for row in evidence.experiments), "a MIDAS table")),
-        **dict.fromkeys(("similarity", "horizon"), (not problem.evidence, "initial states and attractors")),
-    }
-    for option, (present, what) in needs.items():
-        if option in options and not present:
-            notice(f"--{option.replace('_', '-')} has no effect: it applies to {what}")

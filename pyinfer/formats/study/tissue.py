@@ -1,30 +1,29 @@
 """Reads a study of initial states and attractors: its tissue, its evidence and the space of its models."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pyinfer.formats.evidence.trajectories import Layout, Sources, TrialReader, read_json, table_kind
+from pyinfer.formats.evidence.cells import Context
+from pyinfer.formats.evidence.layout import Layout, Sources, read_json, table_kind
+from pyinfer.formats.evidence.tables import Rows, blocks_of
+from pyinfer.formats.evidence.trajectories import TrialReader
 from pyinfer.formats.models.networks import network_of, read_prior
-from pyinfer.formats.names import Names, rename_rule
+from pyinfer.formats.names import Names, Species, rename_rule
 from pyinfer.formats.problem import Document, Problem
-from pyinfer.formats.study.interactions import (
-    Species,
-    find_interactions,
-    table_interactions,
-)
+from pyinfer.formats.study.interactions import find_interactions, table_interactions
 from pyinfer.formats.study.knowledge import EXAMPLES
 from pyinfer.formats.study.tissue_space import OWN_KEYS, SPACE_KEYS, SpaceBuilder, check_tissue, graph_of, is_flat
 from pyinfer.formats.table import find_table, source_name
-from pyinfer.model.interactions import NEIGHBOUR, InteractionModel, InteractionSpace, Tissue
+from pyinfer.model.interactions import InteractionModel
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Network
 from pyinfer.model.options import Source
-from pyinfer.model.space import ModelSpace
-from pyinfer.model.trajectories import TrajectoryStudy
+from pyinfer.model.space import ModelSpace, RuleStudy
+from pyinfer.model.study import BooleanStudy, Study
+from pyinfer.model.tissue import NEIGHBOUR, Tissue
 from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
-
-MAX_HORIZON = 10_000
 
 
 def recognises(problem: Problem) -> bool:
@@ -48,65 +47,84 @@ def _has_conditions(problem: Problem) -> bool:
     return any(seen)
 
 
-def read(problem: Problem) -> TrajectoryStudy:
+def read(problem: Problem) -> BooleanStudy:
     document, options = problem.document, problem.options
     document.refuse_other_keys([*OWN_KEYS, *EXAMPLES])
-    if not 0 <= options.get("horizon", 0) <= MAX_HORIZON:
-        raise InputError(f"the horizon is a number of steps from 0 to {MAX_HORIZON:,}, got {options['horizon']}")
     files = {key: document.path(key, document.keys[key]) for key in OWN_KEYS if _names_file(document, key)}
-    if options.get("family") == "dominant-inhibition" and problem.evidence and not _has_conditions(problem):
-        raise InputError(
-            "--rules dominant-inhibition fits only initial states and their attractors; for steady states or "
-            "experiments, use --rules monotone or canalising"
-        )
+    listed = bool(document.keys.keys() & set(SPACE_KEYS))
+    family = options.get("family", "dominant-inhibition" if listed else None)
     sources, network = Sources(), problem.network
-    if network is not None and read_json(network):
-        sources.add(network)
+    if read_json(network) and sources.add(network):
         network = None
-    for source in (*(files[key] for key in ("species", "neighbours") if key in files), *problem.evidence):
-        sources.add(source)
+    own = (files[key] for key in ("species", "neighbours") if key in files)
+    others = [source for source in (*own, *problem.evidence) if not sources.add(source)]
+    if family != "dominant-inhibition":
+        others += sources.take_steady_states()
+    elif others or (problem.evidence and not _has_conditions(problem)):
+        raise _refusal("--rules dominant-inhibition fits only", others, "use --rules monotone or canalising")
     layout = Layout(sources, document)
     table = find_interactions(network) if isinstance(network, Path) else None
     prior = None if network is None or table else read_prior(network)
     origin = document.source if document.text else source_name([*problem.evidence, problem.network][0] or "<study>")
     tissue = layout.tissue(layout.places or (prior.nodes if prior else ()), origin)
-    if prior:
-        prior = _matched(prior, tissue, layout)
+    prior = prior and _matched(prior, tissue, layout)
     species = Species(tissue.species, "this study")
-    trials = TrialReader(layout, tissue, species).read(origin)
-
+    reader = TrialReader(layout, tissue, species)
+    trials, spare = reader.read(origin), reader.spare_states()
     builder = SpaceBuilder(problem, tissue, species, {name: layout.kinds.get(name, "") for name in tissue.species})
     draft = read_model(options["start"], tissue) if "start" in options else None
     if table and problem.scoring:
         draft = read_model(network, tissue)
     elif table:
         builder.listed += table_interactions(table, species)
-    space, draft, shared = _space(builder, prior, draft)
-    similarity, horizon = options.get("similarity", "transport"), options.get("horizon")
-    return TrajectoryStudy(builder.tissue, trials, space, draft, similarity, horizon, tuple(files.values()), shared)
-
-
-def _space(
-    builder: SpaceBuilder, prior: Prior | None, draft: Network | None
-) -> tuple[InteractionSpace | ModelSpace, Network | None, Network | None]:
-    """The space of the study's family, the flat draft, and the draft as rules of that space."""
-    problem, tissue = builder.problem, builder.tissue
-    has_rules = prior is not None and bool(prior.rules) and not problem.document.keys.keys() & set(SPACE_KEYS)
-    family = problem.options.get("family", "monotone" if has_rules else "dominant-inhibition")
+    family = family or ("monotone" if others or (prior and (prior.rules or (spare and tissue.is_plain))) else None)
     if family == "weighted":
         raise InputError("weighted rules are for multi-level studies; use dominant-inhibition, monotone or canalising")
-    flat = prior is not None and is_flat(prior, tissue)
-    if family == "dominant-inhibition":
+    on_graph, flat = family in ("monotone", "canalising"), prior is not None and is_flat(prior, tissue)
+    mixes = on_graph and (flat or tissue.is_plain)
+    if others and not mixes:
+        raise _refusal(
+            "cells that share their rules, or have constant patterns, take only", others, "give a flat network"
+        )
+    if spare and not mixes:
+        names = listing(state.id for state in spare)
+        notice(f"{origin}: no condition starts or ends in these states, so they are not used: {names}")
+    study: BooleanStudy
+    if on_graph:
+        known = [(spare[0].where.source, spare)] if spare and mixes and spare[0].where else []
+        study = _on_graph(builder, prior, draft, others, [*known, (origin, trials)])
+    else:
         if prior and (problem.scoring or flat):  # a model, and no graph of species
             prior, draft = None, draft or read_model(prior, tissue)
-        return *builder.interactions(prior, draft), None
+        space, draft = builder.interactions(prior, draft)
+        study = Study(space, blocks_of(trials, Context(species.names, options, tissue)), draft)
+    return replace(study, files=tuple(files.values()))
+
+
+def _refusal(limit: str, others: Sequence[Source], advice: str) -> InputError:
+    where = source_name(others[0]) if others else None
+    return InputError(
+        f"{limit} initial states and their attractors, in a table with the columns 'initial' and 'target' or as JSON; "
+        f"for steady states or experiments, {advice}",
+        where,
+    )
+
+
+def _on_graph(
+    builder: SpaceBuilder, prior: Prior | None, start: Network | None, others: Sequence[Source], known: Sequence[Rows]
+) -> RuleStudy:
+    problem, tissue = builder.problem, builder.tissue
+    flat, source = prior is not None and is_flat(prior, tissue), problem.document.source
     if flat and not problem.scoring:  # each cell has rules of its own
         builder.tissue = Tissue(tissue.nodes)
-    source = problem.document.source
     if prior and not problem.scoring and (idle := [key for key in SPACE_KEYS if key in problem.document.keys]):
-        notice(f"{source}: with --rules {family} the network sets the rules, so {listing(idle)} is not used")
-    space, shared = builder.rules(prior or graph_of(builder.interactions(None, None)[0], source), draft)
-    return space, draft if shared is None else shared if flat else tissue.flatten(shared), shared
+        notice(f"{source}: under these --rules the network sets the model space, so {listing(idle)} is not used")
+    study = builder.rules(prior or graph_of(builder.interactions(None, None)[0], source), start, others, known)
+    if flat or tissue.is_plain:
+        return study
+    return replace(
+        study, space=ModelSpace(study.space, tissue), draft=start or (study.draft and tissue.flatten(study.draft))
+    )
 
 
 def read_model(source: Source, tissue: Tissue) -> Network:

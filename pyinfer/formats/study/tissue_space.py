@@ -1,24 +1,22 @@
 """The models that a study of trajectories allows: from its keys, its graph and its mechanisms."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
+from pyinfer.formats.evidence.tables import Rows
+from pyinfer.formats.names import Species
 from pyinfer.formats.problem import Problem
-from pyinfer.formats.study import rules as boolean_study
-from pyinfer.formats.study.interactions import (
-    Species,
-    from_graph,
-    generate,
-    listed_interactions,
-    term_size,
-)
+from pyinfer.formats.study.interactions import from_graph, generate, listed_interactions, term_size
 from pyinfer.formats.study.knowledge import EXAMPLES
-from pyinfer.model.interactions import NEIGHBOUR, Interaction, InteractionSpace, Tissue
+from pyinfer.formats.study.rules import read as read_rules
+from pyinfer.model.interactions import InteractionSpace
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Edge, Network
+from pyinfer.model.options import Source
 from pyinfer.model.rule import Rule
-from pyinfer.model.space import ModelSpace
+from pyinfer.model.space import RuleStudy
+from pyinfer.model.tissue import NEIGHBOUR, Interaction, Tissue
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
 SPACE_KEYS = ("prespecified", "candidates", "generate", "exclude", "term_size")
@@ -63,22 +61,22 @@ class SpaceBuilder:
         self.everything = keys.get("candidates") == "all"
         self.listed = [] if self.everything else listed_interactions(self.document, "candidates", species)
 
-    def rules(self, prior: Prior, start: Network | None) -> tuple[ModelSpace, Network | None]:
-        """The rules that a graph and its mechanisms allow, and its draft, as in any Boolean study."""
+    def rules(
+        self, prior: Prior, start: Network | None, others: Sequence[Source] = (), known: Sequence[Rows] = ()
+    ) -> RuleStudy:
+        """The study of a graph and its mechanisms, as for any Boolean evidence. Its nodes are those of the graph."""
         options = self.problem.options.copy()
         options.pop("start", None)
         if start and len(self.tissue.cells) == 1:
             options["start"] = dict(start)
-        keys = {key: value for key, value in self.document.keys.items() if key not in OWN_KEYS}
-        document = replace(self.document, keys=keys)
-        study = boolean_study.read(
-            replace(self.problem, network=prior, evidence=(), options=options, document=document)
-        )
-        if "resting" in keys:
+        document = replace(self.document, keys={k: v for k, v in self.document.keys.items() if k not in OWN_KEYS})
+        problem = replace(self.problem, network=prior, evidence=tuple(others), options=options, document=document)
+        study = read_rules(problem, known, self.tissue)
+        if "resting" in document.keys and len(study.evidence) < 2:
             raise InputError("initial states set every input, so `resting` has no use here", document.where("resting"))
         if not is_flat(prior, self.tissue) and (free := [s for s in self.tissue.constants if not study.space[s].fixed]):
             raise InputError(f"{listing(free)} has a constant pattern, but edges enter it; remove either", prior.source)
-        return study.space, study.draft
+        return study
 
     def interactions(self, prior: Prior | None, start: Network | None) -> tuple[InteractionSpace, Network | None]:
         """The dominant-inhibition space of the study's keys and of a graph of species, and the draft."""
@@ -87,7 +85,8 @@ class SpaceBuilder:
         check_tissue([*given, *self.listed], tissue)
         prespecified, offers = [interaction for interaction, _ in given], self._generated(prior is not None)
         if prior:
-            space, own = self.rules(prior, start)
+            study = self.rules(prior, start)
+            space, own = study.space, study.draft
             for node in (species for species in tissue.species if species not in tissue.constants):
                 rule = own[node] if own else None
                 fixed, offered = from_graph(space[node], rule, term_size({}, document), prior.source)

@@ -1,15 +1,17 @@
 """Recognises and reads a study of a multi-level network."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 from pyinfer.formats.evidence.levels import is_header, read_specification
-from pyinfer.formats.models.multilevel import RESTING, is_multilevel, read_multilevel
+from pyinfer.formats.models.multilevel import RESTING, is_multilevel, read_multilevel, resting_levels
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
-from pyinfer.model.specification import MultilevelStudy
+from pyinfer.model.study import Study
+from pyinfer.model.weighted import WeightedSpace, WeightedStudy
 from pyinfer.runtime.errors import InputError, listing, notice
 
 OPTIONS = {"knowledge", "start", "family", "levels"}
@@ -18,13 +20,17 @@ OPTIONS = {"knowledge", "start", "family", "levels"}
 def recognises(problem: Problem) -> bool:
     if "levels" in problem.options or problem.options.get("family") == "weighted" or is_multilevel(problem.network):
         return True
+    return any(map(_is_specification, problem.evidence))
+
+
+def _is_specification(source: Source) -> bool:
     try:
-        return bool(problem.evidence) and find_table(problem.evidence[0], is_header) is not None
+        return find_table(source, is_header) is not None
     except InputError:  # the reader of its own kind reports this
         return False
 
 
-def read(problem: Problem) -> MultilevelStudy:
+def read(problem: Problem) -> WeightedStudy:
     document, options = problem.document, problem.options
     document.refuse_other_keys(["fixed"])
     if other := [f"--{name.replace('_', '-')}" for name in options if name not in OPTIONS]:
@@ -33,16 +39,22 @@ def read(problem: Problem) -> MultilevelStudy:
         raise InputError(f"multi-level models have the rules 'weighted', not {options['family']!r}; leave out --rules")
     if problem.network is None:
         raise InputError('names no network; add network = "FILE"', document.source)
-    if not problem.evidence:
+    if not problem.evidence and not problem.scoring:
         raise InputError("a multi-level study needs a specification table as its evidence")
+    if len(problem.evidence) > 1 and 0 < len(boolean := [*filterfalse(_is_specification, problem.evidence)]) < len(
+        problem.evidence
+    ):
+        message = (
+            "is no specification table, and multi-level evidence cannot be mixed with Boolean evidence; fit them apart"
+        )
+        raise InputError(message, source_name(boolean[0]))
     network, has_rules = _network(problem.network, options.get("levels"), problem.scoring)
     draft = network if has_rules else None
     if "start" in options:
         draft = read_aligned(options["start"], network)
-    experiments, notes = read_specification(problem.evidence, network)
-    for note in notes:
-        notice(note)
-    return MultilevelStudy(network, experiments, draft, _fixed(problem, network, draft), notes)
+    evidence = (read_specification(problem.evidence, network),) if problem.evidence else ()
+    space = WeightedSpace(network, _fixed(problem, network, draft), draft)
+    return Study(space, evidence, draft, resting_levels(network))
 
 
 def _network(source: Source, levels: int | None, scoring: bool) -> tuple[MultilevelNetwork, bool]:

@@ -1,0 +1,1 @@
+"""An encoder for each kind of evidence that the exact engine takes."""

@@ -1,0 +1,1 @@
+"""The heuristic stage: a module for each search, with a class `Search`."""

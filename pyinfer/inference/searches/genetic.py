@@ -1,0 +1,123 @@
+"""The genetic search over rules, and the chains that sample more models."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from pyinfer.asp.core.constraints import obeys
+from pyinfer.asp.core.guess import Scope
+from pyinfer.asp.encoding import WIDEST, Encoding
+from pyinfer.asp.queries.fitting import find_fit
+from pyinfer.asp.queries.shared import shared_by
+from pyinfer.asp.refinement import Refiner
+from pyinfer.heuristics.genetic.sampling import Sampler, Sampling
+from pyinfer.heuristics.genetic.search import Genetics, GeneticSearch
+from pyinfer.heuristics.objectives.total import objective_of
+from pyinfer.inference.exact import DIAGNOSING
+from pyinfer.inference.request import Solving
+from pyinfer.inference.searches.search import BaseSearch
+from pyinfer.model.findings import Claim, Score
+from pyinfer.model.network import Edge, Network
+from pyinfer.model.results import Finding
+from pyinfer.model.space import ModelSpace, RuleStudy
+from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.scoring.study import score_candidate
+
+SAMPLING_SHARE = 0.8  # of the time left; the rest is for scoring the models again
+
+
+class Search(BaseSearch[ModelSpace, Network]):
+    settings, takes, simplifies = (Genetics(), Solving(), Sampling()), ("minimise", "constraints"), True
+
+    @property
+    def _constraints(self) -> str:
+        return self.prover.constraints if self.prover else ""
+
+    def _obeys(self, model: Network) -> bool:
+        return obeys(model, self.study.space, self._constraints)
+
+    @cached_property
+    def _narrowed(self) -> tuple[RuleStudy, Network]:
+        """The study with the edges that the user's constraints forbid and require, and a model that obeys them."""
+        study = self.study
+        if not (self.prover and self._constraints):
+            return study, study.first_model
+        with self.prover.engine("applying constraints", DIAGNOSING, bare := study.subset(())) as engine:
+            if (model := find_fit(bare, engine).model) is None:
+                raise InputError("no model was found that obeys the constraints, even without evidence; loosen them")
+            shared = shared_by(Refiner(Encoding(bare, Scope(WIDEST)), engine), model, rules=False)
+        spaces = dict(study.space)
+        impossible, required = (set(shared.impossible), set(shared.required)) if shared else (set(), set())
+        for node, rules in study.space.items():
+            kept = tuple(x for x in rules.literals if Edge(x[0], node, x[1]) not in impossible)
+            needed = {name for name, sign in kept if Edge(name, node, sign) in required}
+            spaces[node] = replace(rules, literals=kept, required=rules.required | needed)
+        study = replace(study, space=study.space.changed(spaces))
+        return study, study.first_model if self._obeys(study.first_model) else model
+
+    def _search_of(self, everywhere: bool) -> GeneticSearch:
+        study, first = self._narrowed
+        return GeneticSearch(study.space, first, self.study.reference, objective_of(study, everywhere), self.run)
+
+    @cached_property
+    def _search(self) -> GeneticSearch:
+        return self._search_of(everywhere=False)
+
+    def find(self, finding: Finding) -> Finding:
+        population = self._search.evolve(self._ceiling(finding), 0.93 if self.request.models == 1 else 0.465)
+        if not self._search.could_score and not self.run.stop:
+            raise LimitError(
+                "every candidate has too many attractors for the genetic search; set the free inputs in the rows or "
+                "under [resting], or use --method exact"
+            )
+        if not (obeying := self.admitted(population)):
+            raise InputError(
+                "no exact fit was found, and the genetic search honours only constraints that forbid or require "
+                "edges; simplify them, or use --method exact with a higher --effort"
+            )
+        # The search matches attractors greedily and cuts long runs short, so there the scorer picks the best.
+        rivals = obeying if self.study.horizons and not self.run.stop else ()
+        best = min(rivals, key=lambda model: _rank(score_candidate(model, self.study)), default=obeying[0])
+        return replace(finding, models=[best], method="genetic")
+
+    def _ceiling(self, finding: Finding) -> float:
+        return self.study.max_score if finding.ceiling is None else finding.ceiling
+
+    def simplify(self, finding: Finding, share: float) -> Network:
+        return self._search.simplify(finding.models[0], self._ceiling(finding), share)
+
+    def more(self, finding: Finding) -> Finding:
+        """If the best model fits, they all do."""
+        best, study, count = finding.models[0], self.study, self.request.models
+        first = score_candidate(best, study)
+        # The search leaves out nodes that no row can see. Here they must vary, or they would pass for certain.
+        search = self._search if len(self._search.codec.wiring.nodes) == len(study.space) else self._search_of(True)
+        sampler = Sampler(search, first, self._ceiling(finding), self._obeys if self._constraints else None)
+
+        def candidates() -> Iterator[Network]:
+            yield from sampler.sample(best, count - 1, SAMPLING_SHARE)
+            # The solver's fits are much alike, so they only make up for those that sampling does not find.
+            if self.prover and (first.fits or self._constraints) and not self.run.stop:
+                yield from self.prover.more_fits(study.without(row.id for row in first.rows if not row.met), best)
+
+        scored = {tuple(best.values()): (first, best)}
+        for model in candidates():
+            if self.run.stop:
+                break
+            if (rules := tuple(model[node] for node in best)) not in scored:
+                if (score := score_candidate(model, study)).fits >= first.fits and score.score >= sampler.least:
+                    scored[rules] = score, model
+                if len(scored) == count:
+                    break
+        models = [model for _, model in sorted(scored.values(), key=lambda pair: _rank(pair[0]))]
+        claim = Claim("sampled", "the other models are good ones drawn at random, not all that exist")
+        return replace(finding, models=models).telling(claim)
+
+    def admitted(self, models: Sequence[Network]) -> Sequence[Network]:
+        return [
+            m for m in models if all(rules.allows(m[n]) for n, rules in self.study.space.items()) and self._obeys(m)
+        ]
+
+
+def _rank(score: Score) -> tuple[bool, float]:
+    return not score.fits, -round(score.score, 9)

@@ -1,0 +1,43 @@
+"""What the workflow asks of a search."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
+
+from pyinfer.families.family import S
+from pyinfer.inference.request import Request
+from pyinfer.model.results import Finding
+from pyinfer.model.study import M, Study
+from pyinfer.runtime.run import Run
+
+if TYPE_CHECKING:  # clingo takes a while to import, and not every study needs it
+    from pyinfer.inference.exact import Prover
+
+
+class BaseSearch(ABC, Generic[S, M]):
+    """Its models are as searches see them; see `Space.flatten`."""
+
+    settings: ClassVar[tuple[Any, ...]]  # the dataclasses of its --param
+    takes: ClassVar[tuple[str, ...]] = ()  # those of minimise, constraints and priorities that apply
+    leaves_space: ClassVar[bool] = False  # it may add edges, so a draft that fits does not end the run
+    simplifies: ClassVar[bool] = False
+
+    def __init__(self, study: Study[S, M], request: Request, run: Run, prover: "Prover | None") -> None:
+        self.study, self.request, self.run, self.prover = study, request, run, prover
+
+    @abstractmethod
+    def find(self, finding: Finding) -> Finding:
+        """With the best model, or as many as were asked for, soon after `run.stop` turns true at the latest."""
+
+    def simplify(self, finding: Finding, share: float) -> M:
+        """A model that is likely to score as well as the best, and to win a tie; called if it `simplifies`."""
+        raise NotImplementedError
+
+    def more(self, finding: Finding) -> Finding:
+        """With other good models behind its one."""
+        return finding
+
+    def admitted(self, models: Sequence[M]) -> Sequence[M]:
+        """Those that break no mechanism or constraint, but for any that the user asked to keep as it is."""
+        excused = set(self.study.space.violations(self.study.first_model))
+        return [model for model in models if excused.issuperset(self.study.space.violations(model))]

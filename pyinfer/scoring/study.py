@@ -1,0 +1,33 @@
+"""The score of a model on a study: the sum over its blocks. Every reported score comes from here.
+
+A kind of evidence is scored by the function `score(model, block)` of the module that bears its name.
+"""
+
+import math
+from dataclasses import replace
+
+from pyinfer.model.findings import Model, Score
+from pyinfer.model.study import AnyStudy
+from pyinfer.runtime.plugins import plugin
+
+
+def score_evidence(model: Model, study: AnyStudy) -> Score:
+    """Of a flat model, whatever the space allows."""
+    parts: list[Score] = [plugin(__package__, block.kind).score(model, block) for block in study.evidence]
+    return Score(
+        score=math.fsum(part.score for part in parts),
+        max_score=study.max_score,
+        fits=all(part.fits for part in parts),
+        rows=tuple(row for part in parts for row in part.rows),
+        metrics={name: value for part in parts for name, value in part.metrics.items()},
+    )
+
+
+def score_candidate(model: Model, study: AnyStudy) -> Score:
+    """Of a model as searches see it."""
+    return score_evidence(study.space.flatten(model), study)
+
+
+def score_model(model: Model, study: AnyStudy) -> Score:
+    """With the mechanisms that a flat model breaks."""
+    return replace(score_evidence(model, study), violations=tuple(study.space.violations(model)))
