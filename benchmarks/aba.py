@@ -40,7 +40,7 @@ def with_pyboolnet(model: Any, study: Any) -> None:
     """One solver call per condition, as boolmore scores a candidate; making the primes is not counted."""
     from pyboolnet.trap_spaces import compute_trap_spaces
 
-    for clamps in {study.clamps(row.condition) for row in study.evidence.experiments}:
+    for clamps in {block.condition(row) for block in study.evidence for row in block.rows}:
         compute_trap_spaces(model | {node: [[{}], []][:: 1 - 2 * value] for node, value in clamps}, "min")
 
 

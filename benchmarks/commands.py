@@ -24,7 +24,7 @@ def mpbn_predictions() -> None:
     import mpbn
 
     network = mpbn.MPBooleanNetwork("true.bnet")
-    for condition in list({row.condition for row in pyinfer.load(*STUDY).evidence.experiments})[::10]:
+    for condition in list({row.condition for row in pyinfer.load(*STUDY).experiments})[::10]:
         saved = {node: network[node] for node, _ in condition}
         for node, value in condition:
             network[node] = value

@@ -38,7 +38,7 @@ def _bonesis(case: Case, limit: float, answer: Any) -> None:
         for source, sign in space.literals:
             graph.add_edge(source, node, sign=0 if (source, -sign) in space.literals else sign)
     seen: dict[Any, dict[str, int]] = {}
-    for row in study.evidence.experiments:
+    for row in study.experiments:
         seen.setdefault(row.condition, {})[row.node] = int(row.outcome.low)
     constants = {
         node: space.fixed.constant for node, space in study.space.items() if space.fixed and not space.literals

@@ -4,7 +4,7 @@ import argparse
 import logging
 import tempfile
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 import pyinfer
 from benchmarks.common import DATA, cpu_time, print_table, run_cli
 from pyinfer.dynamics.multilevel import held_levels, settle
+from pyinfer.evidence.levels import Assay, Levels, Reading
 from pyinfer.heuristics.weighted.fit import STYLES, levels_under, readings_of
-from pyinfer.heuristics.weighted.space import Space
+from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
-from pyinfer.model.specification import Assay, MultilevelStudy, Reading
-from pyinfer.scoring.multilevel import score
+from pyinfer.model.study import Study
+from pyinfer.model.weighted import WeightedSpace, WeightedStudy
+from pyinfer.scoring.study import score_evidence
 
 CASES = DATA / "qualitative"
 NAMES = ("lc", "brca", "melanoma", "covid")
@@ -35,8 +37,8 @@ Weights = NDArray[np.float64]  # (targets, sources), signed
 
 
 class Simulated(NamedTuple):
-    train: MultilevelStudy
-    test: MultilevelStudy  # a tenth of the experiments
+    train: WeightedStudy
+    test: WeightedStudy  # a tenth of the experiments
     spurious: frozenset[Edge]
 
 
@@ -73,7 +75,8 @@ def simulated(
     edges = [Edge(names[j], names[i], int(np.sign(weights[i, j]))) for i, j in zip(*np.nonzero(weights))]
     free = np.argwhere((weights == 0) & (weights.T == 0) & ~np.eye(len(names), dtype=bool))
     false = [Edge(names[j], names[i], _sign(rng)) for i, j in rng.choice(free, spurious, replace=False)]
-    study = MultilevelStudy(MultilevelNetwork.from_graph(names, edges + false, TOP + 1), tuple(parts[0]))
+    network = MultilevelNetwork.from_graph(names, edges + false, TOP + 1)
+    study: WeightedStudy = Study(WeightedSpace(network), (Levels(tuple(parts[0]), network),))
     return Simulated(study, study.subset(parts[1]), frozenset(false))
 
 
@@ -114,24 +117,26 @@ def _truth(weights: Weights, held: NDArray[Any]) -> NDArray[np.int64]:
     return np.floor((state + previous) / 2 + 0.5).astype(np.int64)
 
 
-def load_case(name: str) -> MultilevelStudy:
+def load_case(name: str) -> WeightedStudy:
     study = pyinfer.load(CASES / name / "network.json", CASES / name / "spec.csv")
-    assert isinstance(study, MultilevelStudy)
-    return study
+    assert isinstance(study.space, WeightedSpace)
+    return cast(WeightedStudy, study)
 
 
-def held_out(name: str) -> tuple[MultilevelStudy, MultilevelStudy]:
+def held_out(name: str) -> tuple[WeightedStudy, WeightedStudy]:
     study, names = load_case(name), (CASES / name / "heldout.txt").read_text("utf-8").splitlines()
-    train, test = (study.subset(a for a in study.experiments if (a.name in names) == side) for side in (False, True))
+    train, test = (study.subset(a for a in study.experiments if (a.id in names) == side) for side in (False, True))
     return train, test
 
 
-def lasso(study: MultilevelStudy) -> MultilevelNetwork:
+def lasso(study: WeightedStudy) -> MultilevelNetwork:
     """Regress each variable on its regulators, with simulated levels standing in for those not observed; repeat."""
     from sklearn.linear_model import Lasso
 
-    space, candidates = Space(study, 64), []
-    readings = readings_of(study, space)
+    space, candidates = Lattice(study, 64), []
+    block = study.block(Levels)
+    assert block
+    readings = readings_of(block, space)
     for penalty in LASSO_PENALTIES:
         rules = space.plain(STYLES["average"][-1])
         for _ in range(LASSO_ROUNDS):
@@ -152,7 +157,7 @@ def lasso(study: MultilevelStudy) -> MultilevelNetwork:
     return space.model(max(candidates, key=lambda rules: readings.judge(space.wiring, rules)))
 
 
-def fitted(study: MultilevelStudy, seed: int, options: argparse.Namespace) -> tuple[Any, float]:
+def fitted(study: WeightedStudy, seed: int, options: argparse.Namespace) -> tuple[Any, float]:
     if options.method == "lasso":
         return cpu_time(lambda: lasso(study))
     return cpu_time(lambda: pyinfer.infer(study, method=options.method, seed=seed, effort=options.effort, jobs=1).model)
@@ -174,21 +179,21 @@ def case_rows(options: argparse.Namespace) -> Rows:
         train, test = held_out(name) if options.part == "heldout" else (load_case(name),) * 2
         for seed in range(options.seeds):
             model, seconds = fitted(train, seed, options)
-            result = score(model, test)
+            result = score_evidence(model, test)
             yield [name, seed, result.score, result.metrics["accuracy"], seconds]
 
 
 def sweep_rows(options: argparse.Namespace) -> Rows:
-    graph = load_case("brca").network
+    graph = load_case("brca").space.network
     for setting in SWEEPS[options.part]:
         for seed in range(42, 42 + options.seeds):
             train, test, false = simulated(graph, seed=seed, **setting)
             model, seconds = fitted(train, seed, options)
-            edges = set(train.network.edges())
+            edges = set(train.space.network.edges())
             lost = edges - set(model.edges())
             label = ", ".join(f"{key} {value}" for key, value in setting.items())
             pruned = f"{len(lost - false)} of {len(edges - false)}", f"{len(lost & false)} of {len(false)}"
-            yield [label, seed, score(model, train).score, score(model, test).score, *pruned, seconds]
+            yield [label, seed, score_evidence(model, train).score, score_evidence(model, test).score, *pruned, seconds]
 
 
 def simulator_rows(options: argparse.Namespace) -> Rows:

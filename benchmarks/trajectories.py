@@ -13,10 +13,13 @@ import numpy as np
 import pyinfer
 from benchmarks.common import DATA, cpu_time, print_table, run_cli
 from pyinfer.dynamics.synchronous import Simulator
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.formats.interaction_store import read_store
-from pyinfer.model.interactions import Factor, Interaction, InteractionSpace, Tissue
+from pyinfer.model.interactions import InteractionSpace
 from pyinfer.model.results import Result
-from pyinfer.model.trajectories import Census, TrajectoryStudy, Trial
+from pyinfer.model.study import BooleanStudy, Study
+from pyinfer.model.tissue import Factor, Interaction, Tissue
+from pyinfer.model.trajectories import Census, Trial
 
 CASES = DATA / "segment_polarity"
 PUBLISHED = {"walk": 0, "rounds": 10_000, "patience": 30, "rave": 400_000}
@@ -77,7 +80,7 @@ def is_interesting(attractors: Census, test: int) -> bool:
     return (points > level + 1, level + 1 < cycles < 10, not cycles and points < level + 4)[kind]
 
 
-def random_case(size: int, rng: np.random.Generator) -> tuple[TrajectoryStudy, set[Interaction]]:
+def random_case(size: int, rng: np.random.Generator) -> tuple[BooleanStudy, set[Interaction]]:
     """A study simulated from a random model, over all signed edges, and that model's interactions."""
     tissue = Tissue(tuple(f"x{i}" for i in range(size)))
     edges = [Interaction(t, sign, (Factor(s),)) for t in tissue.species for s in tissue.species for sign in (1, -1)]
@@ -94,7 +97,8 @@ def random_case(size: int, rng: np.random.Generator) -> tuple[TrajectoryStudy, s
         trial = Trial("random", {}, tuple(states), {})
         reached = Simulator(space.model(chosen), tissue.nodes).run(trial).attractors
         if chosen and is_interesting(reached, test):
-            return TrajectoryStudy(tissue, (replace(trial, attractors=reached),), space), {edges[i] for i in chosen}
+            runs = Trajectories((replace(trial, attractors=reached),), tissue)
+            return Study(space, (runs,)), {edges[i] for i in chosen}
 
 
 def recovery(models: int, effort: float) -> Iterator[Sequence[object]]:

@@ -9,7 +9,8 @@ from hypothesis import assume
 from hypothesis import strategies as st
 from networks import brute_trap_spaces, clamps_on, rule_from_table, step
 
-from pyinfer.model.evidence import CATEGORIES, Evidence, Experiment, SteadyState
+from pyinfer.evidence.outcomes import CATEGORIES, Experiment, Outcomes
+from pyinfer.evidence.steady_states import SteadyState, SteadyStates
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
@@ -102,7 +103,16 @@ def studies(draw, outcomes=tuple(CATEGORIES), states=False):
     ]
     draft = Network({node: draw(st.sampled_from(allowed_rules(space))) for node, space in spaces.items()})
     mode, update = draw(st.sampled_from(["fixed", "only-fixed", "only"])), draw(st.sampled_from(["trap", "sync"]))
-    return Study(ModelSpace(spaces), Evidence(tuple(experiments), tuple(seen)), draft, {}, mode, update)
+    blocks = Outcomes(tuple(experiments)), SteadyStates(tuple(seen), mode, update)
+    return Study(ModelSpace(spaces), tuple(block for block in blocks if block.rows), draft)
+
+
+def outcomes_of(study):
+    return (study.block(Outcomes) or Outcomes(())).rows
+
+
+def states_of(study):
+    return study.block(SteadyStates) or SteadyStates(())
 
 
 def all_models(study):
@@ -116,7 +126,7 @@ def key(model):
 
 def agreements(model, study):
     found = {}
-    for row in study.evidence.experiments:
+    for row in outcomes_of(study):
         values = [space[model.nodes.index(row.node)] for space in brute_trap_spaces(model, dict(row.condition))]
         p, (low, high, *_) = sum(0.5 if v == 2 else v for v in values) / len(values), row.outcome
         found[row.id] = p / low if p < low else (1 - p) / (1 - high) if p > high else 1.0
@@ -124,7 +134,7 @@ def agreements(model, study):
 
 
 def brute_score(model, study):
-    rows, agreed = study.evidence.experiments, agreements(model, study)
+    rows, agreed = outcomes_of(study), agreements(model, study)
     rest = {(node, 0) for node in model.inputs}
     return sum(
         row.weight
@@ -135,18 +145,19 @@ def brute_score(model, study):
 
 
 def brute_fits(model, study):
-    for condition in {state.condition for state in study.evidence.states}:
-        clamps, seen = dict(condition), [s.values for s in study.evidence.states if s.condition == condition]
+    states = states_of(study)
+    for condition in {state.condition for state in states.rows}:
+        clamps, seen = dict(condition), [s.values for s in states.rows if s.condition == condition]
         successor = {state: step(model, clamps, state) for state in product((0, 1), repeat=len(model))}
         points = [set(zip(model.nodes, state)) for state, after in successor.items() if state == after]
         if not all(any(values <= point for point in points) for values in seen):
             return False
-        if study.states != "fixed" and not all(any(values <= point for values in seen) for point in points):
+        if states.mode != "fixed" and not all(any(values <= point for values in seen) for point in points):
             return False
-        if study.states == "only":
+        if states.mode == "only":
             recurrent = set(successor)
             for _ in successor:
                 recurrent = {successor[state] for state in recurrent}
-            if len(recurrent if study.update == "sync" else brute_trap_spaces(model, clamps)) > len(points):
+            if len(recurrent if states.update == "sync" else brute_trap_spaces(model, clamps)) > len(points):
                 return False
     return all(agreed == 1 for agreed in agreements(model, study).values())

@@ -19,6 +19,7 @@ from pyinfer.analysis.simulate import simulate
 from pyinfer.analysis.suggest import suggest
 from pyinfer.dynamics.synchronous import Simulator
 from pyinfer.formats.results.analyses import read_analysis
+from pyinfer.formats.study.tissue import read_model
 from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
@@ -126,7 +127,7 @@ def test_proofs_agree_with_a_complete_enumeration(small, tmp_path):
 @settings(max_examples=25)
 @given(study=studies(outcomes=("ON", "OFF")))
 def test_proofs_hold_of_every_fitting_model(monkeypatch, study):
-    monkeypatch.setattr("pyinfer.kinds.boolean.read_model", lambda model, _: model)  # it would respell the odd names
+    monkeypatch.setattr("pyinfer.families.rules.Family.read", lambda _, model: model)  # it would respell the odd names
     fits = [model for model in all_models(study) if brute_fits(model, study)]
     assume(fits)
     shares = {feature.name: feature.frequency for feature in ensemble(Enumeration(len(fits), True, fits)).features}
@@ -256,9 +257,9 @@ def test_cross_validation_holds_out_whole_conditions(tmp_path):
 
 def test_trajectory_predictions_match_the_simulator(fly):
     study = pyinfer.load(fly / "study.toml")
-    nodes, model = study.tissue.nodes, pyinfer.kinds.trajectories.read_model(fly / "reference.csv", study)
+    nodes, model = study.space.tissue.nodes, read_model(fly / "reference.csv", study.space.tissue)
     clamps = {i: 0 for i, node in enumerate(nodes) if node.startswith("ptc_")} | {nodes.index("wg_1"): 1}
-    (cycle,) = Simulator(model, nodes).run(Trial("", clamps, study.trials[0].initial, {})).attractors
+    (cycle,) = Simulator(model, nodes).run(Trial("", clamps, study.experiments[0].initial, {})).attractors
     assert [row.mean for row in predict(model, "ptc KO, wg_1=1", study=study).rows] == state_matrix(cycle).mean(
         0
     ).tolist()

@@ -7,13 +7,12 @@ from itertools import combinations
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studies import all_models, allowed_rules, brute_fits, brute_score, key, rule_spaces, studies
+from studies import all_models, allowed_rules, brute_fits, brute_score, key, rule_spaces, states_of, studies
 
 import pyinfer
+from pyinfer.asp import encoding
 from pyinfer.asp.core.rules import Width
-from pyinfer.asp.queries import fitting
-from pyinfer.kinds import boolean_exact
-from pyinfer.model.evidence import Evidence
+from pyinfer.inference import enumerating
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
@@ -30,7 +29,7 @@ def fitting_models(study):
 @given(rule_spaces("a", ["a", "b", "c"], 3).filter(lambda space: space.repair()))
 def test_the_encoding_admits_exactly_the_allowed_rules(space):
     inputs = {n: RuleSpace(n, ((n, 1),), may_be_input=True, choices=(Rule.copy_of(n),)) for n in "bc"}
-    found = pyinfer.enumerate_models(Study(ModelSpace({"a": space, **inputs}), Evidence()), jobs=1)
+    found = pyinfer.enumerate_models(Study(ModelSpace({"a": space, **inputs})), jobs=1)
     rules = [model["a"] for model in found.models]
     assert found.complete
     assert len(rules) == len(set(rules))
@@ -53,7 +52,7 @@ def test_the_set_of_models_equals_brute_force(solver, study):
 @given(any_study)
 def test_enumerating_in_parts_gives_each_model_once(study):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(boolean_exact, "UNSPLIT_WORK", 0)
+        patch.setattr(enumerating, "UNSPLIT_WORK", 0)
         found = pyinfer.enumerate_models(study, jobs=2)
     assert found.complete
     assert Counter(map(key, found.models)) == Counter(map(key, fitting_models(study)))
@@ -65,7 +64,7 @@ def test_the_verdict_and_the_simplest_fit_equal_brute_force(study, start_narrow)
     expected = fitting_models(study)
     with pytest.MonkeyPatch.context() as patch:
         if start_narrow:  # so that tiny rules go through term slots, and too few of them
-            patch.setattr(fitting, "NARROW", (Width(2, 1), Width(2, 3)))
+            patch.setattr(encoding, "NARROW", (Width(2, 1), Width(2, 3)))
         result = pyinfer.infer(study, method="exact", jobs=1)
     assert result.exact == ("satisfiable" if expected else "unsatisfiable")
     if study.draft in expected:
@@ -113,7 +112,7 @@ def test_explanations_equal_brute_force(solver, study):
         assert listed["impossible_edges"] == possible - set.union(*used)
         assert set(found.details["forced_rules"]) == {n for n in free if len({model[n] for model in fits}) == 1}
         return
-    if not study.evidence.states:
+    if not states_of(study).rows:
         assert found.ceiling >= max(brute_score(model, study) for model in all_models(study)) - 1e-9
     assert found.conflicts
     for conflict in found.conflicts:
@@ -122,9 +121,9 @@ def test_explanations_equal_brute_force(solver, study):
         assert not fitting_models(waive_all_but(part, conflict.mechanisms))
         for mechanism in conflict.mechanisms:
             assert fitting_models(waive_all_but(part, set(conflict.mechanisms) - {mechanism}))
-        if study.states == "fixed" or not study.evidence.states:
+        if states_of(study).mode == "fixed":
             assert all(fitting_models(part.without([row])) for row in conflict.rows)
-    if study.states == "fixed" or not study.evidence.states:
+    if states_of(study).mode == "fixed":
         drops = (rows for size in range(len(study.rows) + 1) for rows in combinations(study.rows, size))
         weight = {rows: sum(study.rows[row].weight for row in rows) for rows in drops}
         cheapest = next(rows for rows in sorted(weight, key=weight.get) if fitting_models(study.without(rows)))

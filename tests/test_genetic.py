@@ -1,11 +1,10 @@
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from studies import all_models, allowed_rules, brute_fits, brute_score, keeps, rule_spaces, studies
+from studies import all_models, allowed_rules, brute_fits, brute_score, keeps, rule_spaces, states_of, studies
 
 import pyinfer
 from pyinfer.dynamics.wiring import wire
@@ -131,7 +130,7 @@ def test_the_search_finds_the_optimum_of_tiny_studies(study):
 @settings(max_examples=30)
 @given(studies(states=True))
 def test_the_search_fits_steady_states_where_that_is_possible(study):
-    study = replace(study, evidence=replace(study.evidence, experiments=()))
+    study = study.with_evidence([states_of(study)])
     result = pyinfer.infer(study, method="genetic", effort=0.002, jobs=1)
     assert result.fits == any(brute_fits(model, study) for model in all_models(study))
 

@@ -14,6 +14,7 @@ from pysat.solvers import Glucose4
 from studies import key
 
 import pyinfer
+from pyinfer.formats.results.stores import read_stored_models
 
 QUICK = ("--effort", 0.1, "--jobs", 1)
 
@@ -140,7 +141,7 @@ def test_explain_speaks_of_rows_and_mechanisms(cli, drought):
 def test_enumerated_models_are_stored_and_solved_alike(cli, consistent):
     Path("experiments.tsv").write_text(Path("experiments.tsv").read_text().replace("Some", "OFF/Some"))
     listed = fields(cli("enumerate", consistent, "--out", "all", "--json"))
-    stored = {key(model) for model in pyinfer.kinds.boolean.load_models(Path("all/models"))}
+    stored = {key(model) for model in read_stored_models(Path("all"))}
     assert listed["complete"]
     assert listed["count"] == len(stored) > 1
     assert fields(cli("enumerate", consistent, "--limit", 1, "--count", "--json")) | {"claims": 0} == {

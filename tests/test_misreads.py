@@ -44,11 +44,11 @@ def workbook(*rows, merged=(), other=()):
 
 
 def evidence(source, model=MODEL):
-    return read_study(resolve(model, source, {})).evidence
+    return read_study(resolve(model, source, {})).evidence[0]
 
 
 def rows(source, model=MODEL):
-    return [(dict(row.condition), row.node, row.outcome.low) for row in evidence(source, model).experiments]
+    return [(dict(row.condition), row.node, row.outcome.low) for row in evidence(source, model).rows]
 
 
 def edges(source):
@@ -59,7 +59,7 @@ def test_merged_cells_hold_for_all_that_they_cover():
     table = [["A"], [*HEADER, "Note"], ["A KO", "B", "OFF"], [None, "C"], [], [None, "C", "ON"]]
     found = rows(workbook(*table, merged=["A1:E1", "D2:E2", "A3:A5", "C3:C4"]))
     assert found == [({"A": 0}, "B", 0), ({"A": 0}, "C", 0), ({}, "C", 1)]
-    (state,) = evidence(workbook(["name", "A", "B", "C"], ["s", 1, None, 0], merged=["B2:C2"])).states
+    (state,) = evidence(workbook(["name", "A", "B", "C"], ["s", 1, None, 0], merged=["B2:C2"])).rows
     assert dict(state.values) == {"A": 1, "B": 1, "C": 0}
 
 

@@ -9,14 +9,14 @@ from studies import all_models, brute_fits, studies
 
 import pyinfer
 from pyinfer.asp.queries.missing_edges import fewest_edges, with_edges
-from pyinfer.kinds.boolean_exact import new_engine
+from pyinfer.inference.exact import new_engine
 from pyinfer.model.network import Edge
 from pyinfer.runtime.run import Run
 
 
 def cures(study, work=2e7):
     with Run({"jobs": 1}) as run:
-        return fewest_edges(study, new_engine(run.stage("cures", work)))
+        return fewest_edges(study, new_engine(study, run.stage("cures", work)))
 
 
 def has_model(study):

@@ -13,16 +13,17 @@ from scipy.stats import kendalltau
 import pyinfer
 from pyinfer.dynamics.multilevel import settle
 from pyinfer.dynamics.weighted import TABLE
+from pyinfer.evidence.levels import Assay, Levels, Reading
 from pyinfer.formats.models.bma import format_bma, parse_bma
+from pyinfer.formats.results.stores import read_stored_models
 from pyinfer.heuristics.weighted.fit import STYLES, Settings, levels_under, readings_of
 from pyinfer.heuristics.weighted.gradient import Descent
-from pyinfer.heuristics.weighted.space import Space
-from pyinfer.kinds import multilevel
+from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.model.ordinal import kappa, ordinal_metrics
-from pyinfer.model.specification import Assay, MultilevelStudy, Reading
+from pyinfer.model.study import Study
+from pyinfer.model.weighted import WeightedSpace, wrong_signs
 from pyinfer.runtime.errors import InputError, Interrupted
 from pyinfer.runtime.run import Run
-from pyinfer.scoring.multilevel import ceiling, wrong_signs
 
 CHAIN = {"A": (0, 2, "1"), "B": (0, 4, ""), "C": (0, 2, "")}, [("A", "B", 1), ("B", "C", 1)]
 QUICK = {"effort": 0.1, "jobs": 1}
@@ -94,7 +95,7 @@ def test_every_odd_row_is_reported_with_its_line(chain, cli):
 
 
 def test_a_slip_in_a_label_is_pointed_out(chain):
-    (note,) = pyinfer.load(*chain("Drug,A,2, / Drug,B,,4 / drug.,C,,2")).notes
+    (note,) = pyinfer.load(*chain("Drug,A,2, / Drug,B,,4 / drug.,C,,2")).block(Levels).notes
     assert "s.csv:4: '||drug.' is spelt almost like the experiment of line 2" in note
 
 
@@ -120,7 +121,7 @@ def test_tables_as_people_write_them(chain, tmp_path):
         ("a,C,,1", {"levels": 3}, "ranges of its own"),
         ("a,C,,1", {"family": "monotone"}, "'weighted'"),
         ("a,C,,1", {"flat": True}, "--flat cannot be used"),
-        ("a,C,,1", {"method": "exact"}, "use auto or gradient"),
+        ("a,C,,1", {"method": "exact"}, "use auto, gradient"),
         ("a,C,,1", {"knowledge": {"fixed": ["Bb"]}}, "did you mean 'B'"),
         ("a,C,,1", {"parameters": {"chains": 0}}, "chains must be between"),
     ],
@@ -136,22 +137,23 @@ def test_the_ceiling_is_the_best_kappa_of_any_predictions(chain, seed):
     groups, wanted = rng.integers(0, 3, 9), rng.integers(0, 4, 9)  # level 3 is out of range
     rows = " / ".join(f"e{i},B,{group}, / e{i},C,,{level}" for i, (group, level) in enumerate(zip(groups, wanted)))
     options = [np.array(levels)[groups] for levels in itertools.product(range(3), repeat=3)]
-    limit = ceiling(pyinfer.load(*chain(rows)))
-    assert limit.kappa == pytest.approx(max(kappa(wanted, option) for option in options))
-    assert limit.met == max((wanted == option).sum() for option in options)
+    limit = pyinfer.explain(*chain(rows))
+    assert limit.ceiling == pytest.approx(max(kappa(wanted, option) for option in options))
+    assert limit.details["most_rows_met"] == max((wanted == option).sum() for option in options)
 
 
 def random_study(seed):
     model, rng = random_model(seed, 6), np.random.default_rng(seed)
     readings = tuple(Reading("1", name, 1) for name in model.nodes)
     held = [{name: int(rng.integers(4)) for name in model.nodes if rng.random() < 0.2} for _ in range(40)]
-    return MultilevelStudy(model, tuple(Assay("", condition, readings) for condition in held), model)
+    assays = tuple(Assay(str(i), condition, readings) for i, condition in enumerate(held))
+    return Study(WeightedSpace(model), (Levels(assays, model),), model)
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_the_written_file_behaves_as_the_search_believes(seed):
     study, rng = random_study(seed), np.random.default_rng(seed)
-    space = Space(study, rng.choice([8, 64]))
+    space = Lattice(study, rng.choice([8, 64]))
     rules = space.plain(STYLES["average"][3])
     rules.weight[:] = rng.integers(0, space.heaviest // 2 + 1) * (rng.random(len(rules.weight)) < 0.8)
     rules.bias[:] += rng.integers(-8, 8, len(rules.bias), np.int16)
@@ -161,13 +163,13 @@ def test_the_written_file_behaves_as_the_search_believes(seed):
     written = parse_bma(format_bma(space.model(rules)))
     believed = (levels_under(space.wiring, rules, space.held(conditions)).T + space.low)[:, space.rank]
     assert (settle(written, conditions).levels == believed).all()
-    assert not list(wrong_signs(written, study.network))
+    assert not list(wrong_signs(written, study.space.network))
 
 
 def test_the_gradient_is_the_slope_of_the_loss(growth):
     study = pyinfer.load(growth)
-    space = Space(study, 64)
-    readings = readings_of(study, space)
+    space = Lattice(study, 64)
+    readings = readings_of(study.block(Levels), space)
     descent = Descent(space, readings, space.plain(STYLES["sum"][0]), Settings(rounding=False))
     # Small weights and a bias of 1 keep every sum off its clamps, where the gradient leaks on purpose.
     values = np.concatenate([np.full(descent.edges, 0.1), np.ones(descent.size)])
@@ -198,7 +200,7 @@ def test_a_published_case_by_the_judge(data, tmp_path):
 
 def test_a_seed_gives_the_same_distinct_models_for_any_jobs(growth, tmp_path):
     one, two = (pyinfer.infer(growth, models=4, effort=0.1, jobs=n, out=tmp_path / str(n)).models for n in (1, 2))
-    assert one == two == list(multilevel.load_models(tmp_path / "2" / "models"))
+    assert one == two == list(read_stored_models(tmp_path / "2"))
     assert all(a.changed_from(b) for a, b in itertools.combinations(one, 2)) and len(one) == 4
 
 

@@ -9,26 +9,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyinfer
-from pyinfer.dynamics import attractors
+from pyinfer.evidence.steady_states import SteadyState, SteadyStates
 from pyinfer.formats.study.priorities import read_priorities
 from pyinfer.heuristics.pathways.launch import RESOLVED
 from pyinfer.heuristics.pathways.search import Launching, build_circuitry, play
 from pyinfer.heuristics.pathways.trace import read_rules, read_trace
 from pyinfer.heuristics.pathways.validation import ADDED, END, new_validation
-from pyinfer.kinds import Request, boolean_pathways
-from pyinfer.model.evidence import Evidence, SteadyState
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
 from pyinfer.runtime.errors import InputError, LimitError
-from pyinfer.runtime.run import Run
-from pyinfer.scoring.boolean import score_network
+from pyinfer.scoring.study import score_evidence
 
 
 def infer(study, models=1, priorities=None, jobs=1, seed=0, **parameters):
-    with Run({"jobs": jobs, "seed": seed, "parameters": {"launches": 20_000} | parameters}) as run:
-        return boolean_pathways.infer(study, Request("conflicts", models, priorities=priorities), run)
+    options = {"jobs": jobs, "seed": seed, "parameters": {"launches": 20_000} | parameters}
+    result = pyinfer.infer(study, method="conflicts", models=models, priorities=priorities, **options)
+    return replace(result, seconds=0, history=())
 
 
 @pytest.fixture
@@ -86,11 +84,14 @@ def random_study(seed, size, states, update):
         return frozenset((node, rng.randrange(2)) for node in nodes if rng.random() < share)
 
     rows = [SteadyState(str(i), some(rng.choice((0.6, 1))), some(rng.choice((0, 0, 0.3))), i + 0.5) for i in range(3)]
-    return Study(ModelSpace(spaces), Evidence((), tuple(rows)), None, {}, states, update)
+    return Study(ModelSpace(spaces), (SteadyStates(tuple(rows), states, update),))
 
 
 def launches(study, count, **settings):
-    circuitry, check = build_circuitry(study, {}, Launching(**settings)), new_validation(study)
+    circuitry, check = (
+        build_circuitry(study, {}, Launching(**settings)),
+        new_validation(study.space, study.block(SteadyStates)),
+    )
     for number in range(count):
         harvest, launch = play(circuitry, check, [number])
         if harvest.rows[0, END] == RESOLVED:
@@ -105,7 +106,7 @@ MEANINGS = st.sampled_from([("fixed", "trap"), ("only-fixed", "trap"), ("only", 
 def test_launches_are_scored_as_by_the_scorer_and_keep_mechanisms(seed, size, meaning):
     study = random_study(seed, size, *meaning)
     for model, harvest, _, _ in launches(study, 4):
-        assert harvest.scores[0] == pytest.approx(score_network(model, study, attractors).score)
+        assert harvest.scores[0] == pytest.approx(score_evidence(model, study).score)
         broken = study.space.violations(model)
         assert len(broken) == harvest.rows[0, ADDED] == sum(text.endswith("is not in the graph") for text in broken)
 
@@ -152,7 +153,7 @@ def test_emt_fits_with_one_added_edge_whatever_the_jobs(emt):
     assert traces[0]["fits"] and traces[0]["edges_added"] == [Edge("miR200", "miR200", 1)._asdict()]
     order = [(-trace["score"], len(trace["edges_added"])) for trace in traces]
     assert order == sorted(order)
-    assert infer(emt, models=30, jobs=2) == found != infer(emt, models=30, seed=1)
+    assert infer(emt, models=30, jobs=2) == found != replace(infer(emt, models=30, seed=1), seed=0)
 
 
 def test_abandoning_launches_leaves_a_partial_fit(emt):

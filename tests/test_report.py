@@ -140,7 +140,7 @@ def test_a_multilevel_result_shows_confusion_errors_and_pruned_edges(base, tmp_p
     after = json.loads((folder / "result.json").read_text("utf-8"))["after"]
     after["confusion"] = {"levels": [0, 2], "counts": [[5, 1], [3, 4]]}
     after["node_errors"]["Apoptosis"]["mae"] = 0.5
-    edit_result(folder, after=after, details={"pruned": ["Apoptosis -| Proliferation"]})
+    edit_result(folder, after=after, pruned=[["Apoptosis", "Proliferation", -1]])
     assert "kappa" in text_of(folder)
     cells = [title.text for title in figure(folder, "confusion").iter(f"{SVG}title")]
     assert cells == ["0, 0: 5", "0, 2: 1", "2, 0: 3", "2, 2: 4"]

@@ -8,7 +8,7 @@ import pytest
 from report_cases import HOSTILE, add_analyses, edit_result, handmade, repaired, row
 
 from pyinfer import Network, Rule
-from pyinfer.model.findings import Conflict, RowScore
+from pyinfer.model.findings import Claim, Conflict, RowScore
 from pyinfer.report.page import write_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -153,7 +153,8 @@ def test_without_scripts_every_row_shows(visit, large):
 def test_users_text_stays_text(visit, tmp_path):
     rows = [RowScore(HOSTILE, HOSTILE, "a'b\\n", HOSTILE, HOSTILE, 1, 0, 0, (HOSTILE,), HOSTILE), row(2, HOSTILE, 0)]
     conflicts = (Conflict((HOSTILE,), (), HOSTILE),)
-    handmade(tmp_path, Network({"a'b\\n": Rule.always(1)}), rows, conflicts=conflicts, claims=(HOSTILE, f" {HOSTILE}"))
+    claims = Claim("note", HOSTILE), Claim("step", HOSTILE)
+    handmade(tmp_path, Network({"a'b\\n": Rule.always(1)}), rows, conflicts=conflicts, claims=claims)
     changes = {"rules": {"a'b\\n": [HOSTILE, "1"]}, "edges_removed": [[HOSTILE, "a'b\\n", 1]]}
     edit_result(tmp_path, title=HOSTILE, changes=changes | {"edges_added": [], "rows_gained": [], "rows_lost": []})
     add_analyses(tmp_path, HOSTILE)

@@ -20,7 +20,7 @@ import pyinfer
 from benchmarks.recovery import generate
 from pyinfer.asp.core import sat
 from pyinfer.heuristics.genetic.search import Genetics
-from pyinfer.kinds import boolean_exact
+from pyinfer.inference import enumerating
 from pyinfer.runtime import checkpoint, clock, executors, files, jit, run
 
 EFFORT = 0.02
@@ -66,7 +66,7 @@ def test_a_cluster_gives_the_same_model_even_if_a_worker_is_killed(case, monkeyp
         monkeypatch.setattr(run.Stage, "show", kill_midway)
         assert same(search(problem, cluster=cluster.scheduler_address), undisturbed)
         assert not victims
-        monkeypatch.setattr(boolean_exact, "UNSPLIT_WORK", 0)
+        monkeypatch.setattr(enumerating, "UNSPLIT_WORK", 0)
         study = pyinfer.load(pyinfer.example("drought", tmp_path)).without(["19", "20"])
         here, there = (pyinfer.enumerate_models(study, **how) for how in ({}, {"cluster": cluster.scheduler_address}))
         assert list(there.models) == list(here.models) != []

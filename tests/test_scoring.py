@@ -8,9 +8,9 @@ from studies import agreements, brute_fits, brute_score, studies
 import pyinfer
 from pyinfer.dynamics import attractors
 from pyinfer.dynamics.lanes import LANES
-from pyinfer.model.evidence import CATEGORIES, Evidence, Experiment
+from pyinfer.evidence.outcomes import CATEGORIES, Experiment, Outcomes
 from pyinfer.model.study import Study
-from pyinfer.scoring.boolean import score_network
+from pyinfer.scoring.study import score_evidence
 
 HEADER = "ID\tWeight\tPerturbation\tObserved node\tOutcome\n"
 
@@ -27,7 +27,7 @@ def table(tmp_path):
 @settings(max_examples=150)
 @given(studies())
 def test_the_score_equals_brute_force(study):
-    scored = score_network(study.draft, study, attractors)
+    scored = score_evidence(study.draft, study)
     assert {row.id: row.agreement for row in scored.rows} == pytest.approx(agreements(study.draft, study))
     assert scored.score == pytest.approx(brute_score(study.draft, study))
 
@@ -35,7 +35,7 @@ def test_the_score_equals_brute_force(study):
 @settings(max_examples=100)
 @given(studies(states=True))
 def test_fitting_steady_states_equals_brute_force(study):
-    assert score_network(study.draft, study, attractors).fits == brute_fits(study.draft, study)
+    assert score_evidence(study.draft, study).fits == brute_fits(study.draft, study)
 
 
 def test_many_nodes_and_several_blocks_of_conditions_agree_with_counting():
@@ -46,7 +46,7 @@ def test_many_nodes_and_several_blocks_of_conditions_agree_with_counting():
     )
     conditions = [frozenset((node, rng.randrange(2)) for node in rng.sample(nodes, 40)) for _ in range(2 * LANES + 9)]
     rows = tuple(Experiment(str(i), c, rng.choice(nodes), CATEGORIES["ON"]) for i, c in enumerate(conditions))
-    scored = score_network(model, Study(pyinfer.load(model).space, Evidence(rows)), attractors)
+    scored = score_evidence(model, Study(pyinfer.load(model).space, (Outcomes(rows),)))
     for row, result in list(zip(rows, scored.rows))[::13]:
         assert result.predicted == attractors.mean_activity(model, dict(row.condition), [row.node])[row.node]
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyinfer import InputError, infer, score
+from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.formats.formula import parse_rule
 from pyinfer.formats.problem import resolve
 from pyinfer.formats.study.rules import read
@@ -40,7 +41,7 @@ def study(*tables, model=MODEL, **options):
 
 
 def test_a_clean_table():
-    first, second, third = study(CLEAN).evidence.experiments
+    first, second, third = study(CLEAN).experiments
     assert (first.id, first.weight, first.condition) == ("r1", 1.5, {("In", 1), ("A", 0), ("Ca2+", 1)})
     assert [row.outcome[:2] for row in (first, second, third)] == [(0.5, 1), (0.25, 0.25), (0.2, 0.6)]
     assert (first.outcome.measured, second.outcome.measured, third.where.line) == (False, True, 4)
@@ -102,7 +103,7 @@ def test_workbooks_and_pandas():
     ],
 )
 def test_spellings_of_a_double_perturbation(text):
-    (row,) = study(f"Condition\tNode\tOutcome\n{text}\tCa2+\toff").evidence.experiments
+    (row,) = study(f"Condition\tNode\tOutcome\n{text}\tCa2+\toff").experiments
     assert (row.id, row.weight, row.condition) == ("1", 1, {("A", 0), ("In", 1)})
 
 
@@ -129,7 +130,7 @@ def test_bad_rows(text, message):
 
 
 def test_unusual_columns_are_used_refused_or_reported(caplog):
-    (row,) = study("In,Node,Value,Paper / 1,A,ON,Li 2006").evidence.experiments
+    (row,) = study("In,Node,Value,Paper / 1,A,ON,Li 2006").experiments
     assert row.condition == {("In", 1)}
     assert "columns not used: Paper" in caplog.text
     with pytest.raises(InputError, match="'Knockouts' seems to hold perturbations"):
@@ -139,20 +140,22 @@ def test_unusual_columns_are_used_refused_or_reported(caplog):
 
 
 def test_steady_states():
-    first, second = study(
-        "name,Perturbation,Weight,A,In,Ca2+,Paper / wt,,,1.00,on,NaN,Li / mutant,A KO,2,,1,0"
-    ).evidence.states
+    first, second = (
+        study("name,Perturbation,Weight,A,In,Ca2+,Paper / wt,,,1.00,on,NaN,Li / mutant,A KO,2,,1,0")
+        .block(SteadyStates)
+        .rows
+    )
     assert (first.id, first.values, first.weight) == ("wt", {("A", 1), ("In", 1)}, 1)
     assert (second.values, second.condition, second.weight) == ({("In", 1), ("Ca2+", 0)}, {("A", 0)}, 2)
-    assert read(resolve(MODEL, {"wt": {"A": 1, "In": "ON"}}, {})).evidence.states == (first,)
+    assert read(resolve(MODEL, {"wt": {"A": 1, "In": "ON"}}, {})).block(SteadyStates).rows == (first,)
     for text, message in {",A,Inn / s,1,1": "did you mean 'In'", "A,In / 1,0.5": "t.csv:2: expected 0, 1"}.items():
         with pytest.raises(InputError, match=message):
             study(text)
 
 
 def test_ids_are_unique_over_all_tables():
-    evidence = study("ID,Node,Value / 1,A,ON / 1,A,OFF", "A,In / 1,1").evidence
-    assert [row.id for row in (*evidence.experiments, *evidence.states)] == ["t:1", "t:1#2", "t1:1"]
+    found = study("ID,Node,Value / 1,A,ON / 1,A,OFF", "A,In / 1,1")
+    assert [row.id for row in found.experiments] == ["t:1", "t:1#2", "t1:1"]
 
 
 def test_free_inputs_are_named(caplog):
@@ -164,26 +167,26 @@ def test_free_inputs_are_named(caplog):
 
 def test_midas_time_points(caplog):
     table = "TR:x:CellLine,TR:a,DA:c,DV:c / 1,0,10,0 / 1,1,30,1"
-    (early,) = study(table, model=GRAPH, time_point=10).evidence.experiments
+    (early,) = study(table, model=GRAPH, time_point=10).experiments
     assert "1 row used, 1 not used (line 3: time 30)" in caplog.text
-    (last,) = (_evidence := study(table, model=GRAPH).evidence).experiments
+    (last,) = study(table, model=GRAPH).experiments
     assert (early.condition, last.condition, last.flat) == ({("a", 0)}, {("a", 1)}, True)
 
 
 def test_midas_controls_and_replicates():
     rows = study("TR:x:CellLine,TR:a,DA:ALL,DV:c / 1,0,0,0 / 1,1,10,0.9 / 1,1,10,0.7 / 1,0,10,NaN", model=GRAPH)
-    assert [row.outcome.low for row in rows.evidence.experiments] == [0.9, 0.7]
+    assert [row.outcome.low for row in rows.experiments] == [0.9, 0.7]
 
 
 def test_midas_cell_lines():
     table = "TR:x:CellLine,TR:y:CellLine,TR:a,DA:c,DV:c / 1,0,1,10,1 / 0,1,1,10,0"
     with pytest.raises(InputError, match="cell lines x, y; choose one"):
         study(table, model=GRAPH)
-    assert [row.outcome.low for row in study(table, model=GRAPH, cell_line="y").evidence.experiments] == [0]
+    assert [row.outcome.low for row in study(table, model=GRAPH, cell_line="y").experiments] == [0]
 
 
 def test_midas_columns_are_resolved_against_the_graph():
-    first, second = study("TR:Gli;TR:ai;DA:c;DV:c / 1;1;5;0,5 / 0;0;5;1", model=GRAPH).evidence.experiments
+    first, second = study("TR:Gli;TR:ai;DA:c;DV:c / 1;1;5;0,5 / 0;0;5;1", model=GRAPH).experiments
     assert (first.condition, second.condition) == ({("Gli", 1), ("a", 0)}, {("Gli", 0)})
 
 
@@ -201,7 +204,7 @@ def test_any_table_is_read_or_gives_a_located_error(header, rows):
     except InputError as error:
         assert str(error).startswith("t.csv")
     else:
-        assert evidence.experiments or evidence.states
+        assert evidence and all(block.rows for block in evidence)
 
 
 def test_mechanisms():

@@ -44,7 +44,7 @@ def test_json_strings_and_named_states_say_the_same(load):
         rows_csv="condition,initial,target\ncondition 1,a b,b a\ncondition 1,both,both\n",
         states_csv="state,A,B\na,ON,0\nb,0,1\nboth,1,1\n",
     )
-    assert strings.trials == named.trials == expected.trials
+    assert strings.experiments == named.experiments == expected.experiments
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_json_errors_are_located(load, change, marker, message):
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("states.csv", "initial,WG,0,0,0,0", "initial,WG,0,0,0", r"states.csv:3: .*WG_3, got ''"),
+        ("states.csv", "initial,WG,0,0,0,0", "initial,WG,0,0,0", r"states.csv:2: .*59 of 60 values; add WG_3"),
         ("states.csv", "initial,WG,0,0,0,0", "initial,WG,0,0,0,0,1", r"states.csv:3: .*past the last"),
         ("states.csv", "initial,WG,0,0,0,0\n", "", r"states.csv:2: state 'initial' has 56 of 60 values; add WG_0"),
         ("states.csv", "initial,SMO,", "initial,SMOO,", r"states.csv:11: 'SMOO' .* mean 'SMO'"),
@@ -107,13 +107,13 @@ def test_clamps_hold_a_species_everywhere_or_a_node(tmp_path):
     study = pyinfer.example("segment-polarity", tmp_path)
     rows = "held at 1,perturbation,initial,target\nWG_2,wg KO,initial,knockout_target\n"
     (tmp_path / "conditions.csv").write_text(rows)
-    assert pyinfer.load(study).trials[0].clamps == {0: 0, 1: 0, 2: 0, 3: 0, 6: 1}
+    assert pyinfer.load(study).experiments[0].clamps == {0: 0, 1: 0, 2: 0, 3: 0, 6: 1}
 
 
 def test_kinds_generate_the_published_candidates_of_one_literal(tmp_path):
     study = pyinfer.example("segment-polarity", tmp_path)
     listed = pyinfer.load(study).space.candidates
-    targets = pyinfer.load(study).tissue.species
+    targets = pyinfer.load(study).space.tissue.species
     excluded = [f"{target} {term}" for target in targets for term in ("+ CIR", "- CIA")]
     blocks = f"""
         exclude = {excluded}
@@ -162,6 +162,6 @@ def test_cell_columns_may_come_in_any_order_among_remarks(tmp_path):
 def test_a_flat_draft_of_a_tissue_is_repaired_cell_by_cell(tmp_path):
     study = pyinfer.example("segment-polarity", tmp_path)
     tables = [tmp_path / "states.csv", tmp_path / "conditions.csv"]
-    rules = read_model(tmp_path / "reference.csv", pyinfer.load(study).tissue).formulas()
+    rules = read_model(tmp_path / "reference.csv", pyinfer.load(study).space.tissue).formulas()
     result = pyinfer.infer(rules | {"wg_1": "CIA_1 & SLP_1 & wg_1 & !CIR_1"}, tables, method="exact", effort=0.05)
     assert result.fits and not result.before.fits and list(result.changes.rules) == ["wg_1"]

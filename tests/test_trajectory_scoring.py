@@ -1,21 +1,22 @@
 """The simulators and the similarity, against published values and slow, obvious versions."""
 
 import json
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from trajectory_cases import all_choices, census, interaction_update, interactions_of, random_study
+from trajectory_cases import all_choices, census, interaction_update, interactions_of, random_study, with_options
 
 import pyinfer
 from pyinfer.dynamics.synchronous import Simulator
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.runtime.run import Stop
 from pyinfer.scoring.interaction_circuit import score_matrix
 from pyinfer.scoring.interaction_fits import check_fits
-from pyinfer.scoring.similarity import mean_state, score_network, similarity
+from pyinfer.scoring.study import score_evidence
+from pyinfer.scoring.trajectories import mean_state, similarity
 
 
 def fixed_points(**counts):
@@ -109,16 +110,16 @@ def test_all_simulators_agree_with_the_definition(seed, runs, cells):
     study = random_study(seed, candidates=5, runs=runs, cells=cells)
     space, choices = study.space, list(all_choices(study.space))[:: 4 if cells else 1]
     for chosen in choices:
-        simulator = Simulator(space.model(chosen), study.tissue.nodes)
-        for trial in study.trials:
-            expected = census(interaction_update(study.tissue, interactions_of(space, chosen), trial), trial)
+        simulator = Simulator(space.model(chosen), study.space.tissue.nodes)
+        for trial in study.experiments:
+            expected = census(interaction_update(study.space.tissue, interactions_of(space, chosen), trial), trial)
             assert tuple(simulator.run(trial)) == expected
         found, outside = space.express(space.model(chosen))
         assert not outside and space.model(found) == space.model(chosen)
     packed = np.concatenate([space.pack(chosen) for chosen in choices])
     for matching in ("greedy", "transport"):
-        judged = replace(study, similarity=matching)
-        scores = [score_network(space.model(chosen), judged) for chosen in choices]
+        judged = with_options(study, similarity=matching)
+        scores = [score_evidence(space.model(chosen), judged) for chosen in choices]
         assert score_matrix(space.unpack(packed), judged) == pytest.approx([score.score for score in scores])
-    fits, undecided = check_fits(space, packed, study, Stop())
+    fits, undecided = check_fits(space, packed, study.block(Trajectories), Stop())
     assert fits.tolist() == [score.fits for score in scores] and not undecided.any()

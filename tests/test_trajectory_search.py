@@ -2,22 +2,22 @@
 
 import csv
 import json
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
-from trajectory_cases import all_choices, census, network_update, random_study, settling_times
+from trajectory_cases import all_choices, census, network_update, random_study, settling_times, with_options
 
 import pyinfer
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.formats.interaction_store import read_store
+from pyinfer.formats.results.stores import read_stored_models
 from pyinfer.heuristics.mcts.search import TreeSearch
-from pyinfer.kinds import trajectories
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Run
 from pyinfer.scoring.interaction_circuit import score_matrix
-from pyinfer.scoring.similarity import score_network
+from pyinfer.scoring.study import score_evidence
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_exact_engine_matches_brute_force(seed):
     assert (counted.count, counted.complete) == (len(fits), True)
 
     quick = {chosen for chosen, steps in fits.items() if steps <= 1}
-    bounded = pyinfer.enumerate_models(replace(study, horizon=1))
+    bounded = pyinfer.enumerate_models(with_options(study, horizon=1))
     assert sorted(choices(bounded.models)) == sorted(quick) and bounded.complete == (len(quick) == len(fits))
 
     result, explanation = pyinfer.infer(study, method="exact"), pyinfer.explain(study)
@@ -47,16 +47,15 @@ def test_exact_engine_matches_brute_force(seed):
     if fits:
         assert result.fits and len(result.details["added"]) == min(map(len, fits))
         within = [set(chosen) for chosen, steps in fits.items() if steps <= explanation.details["forced_horizon"]]
-        assert explanation.details["forced"] == [
-            str(study.space.candidates[i]) for i in sorted(set.intersection(*within))
-        ]
+        forced = sorted(study.space.candidates[i] for i in set.intersection(*within))
+        assert explanation.details["forced"] == list(map(str, forced))
         assert pyinfer.enumerate_models(study, limit=1).complete == (len(fits) == 1)
     else:
         assert explanation.conflicts
     for conflict in explanation.conflicts:
-        trials = tuple(trial for trial in study.trials if trial.name in conflict.rows)
-        assert not settling_times(replace(study, trials=trials))
-        assert len(trials) == 1 or all(settling_times(replace(study, trials=(trial,))) for trial in trials)
+        trials = tuple(trial for trial in study.experiments if trial.id in conflict.rows)
+        assert not settling_times(study.subset(trials))
+        assert len(trials) == 1 or all(settling_times(study.subset([trial])) for trial in trials)
 
 
 def test_example_has_the_published_minimum(cli, example, tmp_path):
@@ -95,7 +94,7 @@ def test_enumerated_fits_are_diverse_and_stored(example, tmp_path):
     assert (score_matrix(matrix, study) == 1).all()
     matrix[:, models.names.index("CIA - CIR")] = False
     assert (score_matrix(matrix, study) < 1).all()
-    assert next(trajectories.load_models(tmp_path / "models")) == next(iter(found.models))
+    assert read_stored_models(tmp_path)[0] == next(iter(found.models))
     (tmp_path / "models" / "models.interactions.npz").write_bytes(b"torn")
     with pytest.raises(InputError, match="not a readable store"):
         read_store(tmp_path / "models")
@@ -106,19 +105,19 @@ def test_tree_search_gives_the_same_fits_on_any_number_of_jobs(example):
     assert choices(one.models) == choices(two.models) and one.evaluations == two.evaluations
     assert len(set(choices(one.models))) == 60 and (one.method, one.exact) == ("mcts", "skipped")
     study = pyinfer.load(example)
-    assert all(score_network(model, study).fits for model in one.models[::10])
-    assert not any(trajectories.score(model, study).violations for model in one.models[::10])
+    assert all(score_evidence(model, study).fits for model in one.models[::10])
+    assert not any(pyinfer.score(model, study).violations for model in one.models[::10])
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_tree_search_reaches_the_best_score_of_a_small_space(seed):
-    study = replace(random_study(seed, truthful=False), similarity="greedy")
-    best = max(score_network(study.space.model(chosen), study).score for chosen in all_choices(study.space))
+    study = with_options(random_study(seed, truthful=False), similarity="greedy")
+    best = max(score_evidence(study.space.model(chosen), study).score for chosen in all_choices(study.space))
     parameters = (
         {"walk": 0, "least": 0, "rounds": 200, "nested": seed < 4, "retention": seed % 4 > 1} if seed % 2 else {}
     )
     with Run({"effort": 0.01, "jobs": 1, "parameters": parameters | {"trees": 1}}) as run:
-        packed, scores = TreeSearch(study.space, study, [], run).search(1)
+        packed, scores = TreeSearch(study.space, study.block(Trajectories), [], run).search(1)
     assert scores[0] == pytest.approx(best, abs=1e-6)
     assert score_matrix(study.space.unpack(packed[:1]), study)[0] == pytest.approx(best)
 
@@ -143,12 +142,13 @@ def rules_of(space):
 
 
 def assert_matches_brute_force(study):
-    species = study.tissue.species
+    tissue = study.block(Trajectories).tissue
+    species = tissue.species
     candidates = (dict(zip(species, rules)) for rules in product(*(rules_of(study.space[name]) for name in species)))
     fits = [
         network
-        for network in map(study.tissue.flatten, candidates)
-        if all(census(network_update(network, study.tissue.nodes, t), t)[0] == t.attractors for t in study.trials)
+        for network in map(tissue.flatten, candidates)
+        if all(census(network_update(network, tissue.nodes, t), t)[0] == t.attractors for t in study.experiments)
     ]
     listed = pyinfer.enumerate_models(study)
     assert fits and listed.complete and listed.count == len(fits) and all(model in fits for model in listed.models)
@@ -169,7 +169,7 @@ def test_rule_families_take_this_evidence(tmp_path, family):
     study = pyinfer.load(tmp_path / "graph.sif", evidence, family=family)
     assert_matches_brute_force(study)
     found = pyinfer.enumerate_models(study, out=tmp_path / "all")
-    assert list(trajectories.load_models(tmp_path / "all" / "models")) == list(found.models)
+    assert list(read_stored_models(tmp_path / "all")) == list(found.models)
 
 
 def test_monotone_rules_are_shared_between_cells(tmp_path):

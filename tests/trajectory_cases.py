@@ -5,8 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from itertools import product
 
-from pyinfer.model.interactions import Factor, Interaction, InteractionSpace, Tissue
-from pyinfer.model.trajectories import TrajectoryStudy, Trial, attractor_of
+from pyinfer.evidence.trajectories import Trajectories
+from pyinfer.model.interactions import InteractionSpace
+from pyinfer.model.study import Study
+from pyinfer.model.tissue import Factor, Interaction, Tissue
+from pyinfer.model.trajectories import Trial, attractor_of
 
 
 def follow(update, state):
@@ -66,8 +69,10 @@ def settling_times(study):
     fits = {}
     for chosen in all_choices(study.space):
         interactions = interactions_of(study.space, chosen)
-        ends = [census(interaction_update(study.tissue, interactions, trial), trial) for trial in study.trials]
-        if all(reached == trial.attractors for (reached, _), trial in zip(ends, study.trials)):
+        ends = [
+            census(interaction_update(study.space.tissue, interactions, trial), trial) for trial in study.experiments
+        ]
+        if all(reached == trial.attractors for (reached, _), trial in zip(ends, study.experiments)):
             fits[chosen] = max(steps for _, steps in ends)
     return fits
 
@@ -100,4 +105,8 @@ def random_study(seed, candidates=7, runs=3, truthful=True, cells=None):
         trial = Trial(name, clamps, initial, {})
         reached, _ = census(interaction_update(tissue, truth if truthful else draw(), trial), trial)
         trials.append(replace(trial, attractors=reached))
-    return TrajectoryStudy(tissue, tuple(trials), space)
+    return Study(space, (Trajectories(tuple(trials), tissue),))
+
+
+def with_options(study, **options):
+    return study.with_evidence([replace(study.block(Trajectories), **options)])
