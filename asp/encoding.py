@@ -9,13 +9,13 @@ from pyinfer.asp.core.guess import Guess, Scope, Width
 from pyinfer.asp.core.interactions import InteractionGuess
 from pyinfer.asp.core.program import Program
 from pyinfer.asp.core.rules import MAX_TABLE, RuleGuess
+from pyinfer.asp.evidence import ENCODERS
 from pyinfer.model.interactions import InteractionSpace
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
 from pyinfer.runtime.plugins import plugin
 
-ENCODERS = "pyinfer.asp.evidence"
 NARROW = (Width(64, 3), Width(64, 6))
 WIDEST, UNROLLED = Width(MAX_TABLE, 12), Width(729, 4)
 USUAL_HORIZON = 16  # minimising, listing and explaining start here

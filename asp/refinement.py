@@ -12,6 +12,7 @@ from typing import NamedTuple
 from clingo import Symbol
 
 from pyinfer.asp.core.engine import GROUNDING_SLICE, Engine
+from pyinfer.asp.core.guess import SMALL_FIRST
 from pyinfer.asp.core.rules import meaning
 from pyinfer.asp.encoding import Encoding
 from pyinfer.model.network import Network
@@ -40,11 +41,10 @@ class Refiner:
         """With `selectable`, each call of `solve` says which rows count. `compare` lets `bound` count changes."""
         self.encoding, self.engine = encoding, engine
         self.study, self.guess, self.facts = study, guess, _ = encoding.study, encoding.guess, encoding.facts
-        own = [
-            *encoding.begin(selectable, compare),
-            *facts,
-            *(guess.hints(study.first_model) if arguments is None else ()),
-        ]
+        if arguments is None and encoding.exact and encoding.scope.horizon is not None:
+            arguments = SMALL_FIRST  # among unrolled runs, hints only slow the solver down
+        own = [*encoding.begin(selectable, compare), *facts]
+        own += guess.hints(study.first_model) if arguments is None else ()
         # An open rule has no terms for the user's constraints to speak of; leaving them out only relaxes.
         own += [] if guess.has_open_rules else [engine.constraints]
         self.program = encoding.program(

@@ -62,7 +62,7 @@ def _unroll(study: BooleanStudy, engine: Engine) -> Fit:
     if not loose.is_affordable(engine):
         return Fit("undecided")
     with engine.share(1 / 3) as part:
-        if proof := _relaxed_proof(loose, part, 1.0):
+        if proof := _relaxed_proof(loose, part, 0.1):
             return proof
     for scope in (ladder := list(scopes(study))):
         if not (encoding := Encoding(study, scope)).is_affordable(engine):

@@ -67,7 +67,7 @@ def _lightest(encoding: Encoding, model: Network, engine: Engine, measures: Sequ
     if encoding.scope.horizon is None or not encoding.exact:
         return None
     facts = [program_text("queries/lightest"), *(fact("priority", m, -place) for place, m in enumerate(measures))]
-    refiner = Refiner(encoding, engine, facts, compare=True, arguments=["--opt-strategy=usc"])
+    refiner = Refiner(encoding, engine, facts, compare=True, arguments=["--opt-strategy=usc,k,0"])
     assumed = refiner.assumptions()
     with engine.share(0.6) as part:
         reply = part.solve(refiner.program, assumed, refiner.facts.size, most=0)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeGuard, cast
 
+from pyinfer.asp.evidence import ENCODERS
 from pyinfer.families import family_of
 from pyinfer.families.family import Remarks
 from pyinfer.inference.request import Request, Solving
@@ -15,8 +16,6 @@ from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.plugins import has_plugin, plugin
 from pyinfer.runtime.run import Run
 from pyinfer.scoring.study import score_candidate, score_model
-
-ENCODERS = "pyinfer.asp.evidence"
 
 AnySearch = BaseSearch[Any, Any]
 

@@ -4,8 +4,11 @@ from dataclasses import replace
 from itertools import filterfalse
 
 from pyinfer.formats.evidence.levels import is_header, read_specification
+from pyinfer.formats.models.boolean_encoding import from_boolean
 from pyinfer.formats.models.multilevel import RESTING, is_multilevel, read_multilevel, resting_levels
+from pyinfer.formats.models.networks import read_prior
 from pyinfer.formats.models.target_syntax import parse_target
+from pyinfer.formats.names import original_names
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.multilevel import MultilevelNetwork
@@ -66,12 +69,9 @@ def _network(source: Source, levels: int | None, scoring: bool) -> tuple[Multile
                 f"has ranges of its own, which differ from --levels {levels}; leave it out", network.source
             )
         return network, True
-    from pyinfer.formats.models.boolean_encoding import from_boolean
-    from pyinfer.formats.models.networks import read_prior
-    from pyinfer.formats.names import plain_name
 
     prior = read_prior(source)
-    spelt = {nodes[0]: old for old, nodes in prior.aliases.items() if nodes == (plain_name(old),)}
+    spelt = original_names(prior)
     boolean = prior.network() if levels in (None, 2) and prior.rules else None
     if boolean:
         network = from_boolean(boolean)
