@@ -54,6 +54,8 @@ class Program:
 
     def literal(self, atom: str) -> int:
         found = self.control.symbolic_atoms[clingo.parse_term(atom)]
+        if found is None and self.control.is_conflicting:  # clingo grounds no more, and any assumption fails
+            return self.new_switch()
         assert found is not None, atom
         literal: int = found.literal
         return literal
