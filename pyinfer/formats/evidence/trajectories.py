@@ -82,6 +82,11 @@ class TrialReader:
             raise LimitError(f"the evidence has {runs:,} initial states; the limit is {MAX_RUNS:,}", source)
         return tuple(self._trial(name, draft) for name, draft in self.drafts.items())
 
+    @property
+    def source(self) -> str:
+        """The file of the first condition."""
+        return next(iter(self.drafts.values())).where().source
+
     def spare_states(self) -> list[SteadyState]:
         """The named states in which no condition starts or ends."""
         nodes, spare = (

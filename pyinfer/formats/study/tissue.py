@@ -92,7 +92,7 @@ def read(problem: Problem) -> BooleanStudy:
     study: BooleanStudy
     if on_graph:
         known = [(spare[0].where.source, spare)] if spare and mixes and spare[0].where else []
-        study = _on_graph(builder, prior, draft, others, [*known, (origin, trials)])
+        study = _on_graph(builder, prior, draft, others, [*known, (reader.source, trials)])
     else:
         if prior and (problem.scoring or flat):  # a model, and no graph of species
             prior, draft = None, draft or read_model(prior, tissue)
