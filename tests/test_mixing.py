@@ -65,14 +65,14 @@ class Mix(Case):
     def steps(self, model):
         return max((steps for row in self.runs for _, steps in self.reached(model, row)), default=0)
 
+    def held(self, row):
+        return frozenset((node, self.states[row][0].get(node, value)) for node, value in self.resting.items())
+
     def share_expected(self, model, row):
         """States seen under the row's condition, over those and the attractors that match none."""
 
-        def held(values):
-            return {node: values.get(node, value) for node, value in self.resting.items()}
-
-        clamps = held(self.states[row][0])
-        seen = {frozenset(values.items()) for values, _ in self.states.values() if held(values) == clamps}
+        clamps = dict(self.held(row))
+        seen = {frozenset(self.states[other][0].items()) for other in self.states if self.held(other) == self.held(row)}
         points = [set(zip(NODES, state)) for state, after in successors(model, clamps).items() if after == state]
         if self.mode != "only":
             attractors = points
@@ -98,10 +98,11 @@ class Mix(Case):
         return self.agreement(model, row) == 1
 
     def fits(self, rows=None):
-        """Once a state is left out, the others are no longer the only ones."""
+        """Once a state is left out, the others under its condition are no longer the only ones."""
         rows = list(self.weights if rows is None else rows)
-        case = self if self.states.keys() <= set(rows) else replace(self, mode="fixed")
-        return [model for model in self.models if all(case.meets(model, row) for row in rows)]
+        lapsed, loose = {self.held(row) for row in self.states if row not in rows}, replace(self, mode="fixed")
+        cases = {row: loose if row in self.states and self.held(row) in lapsed else self for row in rows}
+        return [model for model in self.models if all(cases[row].meets(model, row) for row in rows)]
 
     @cached_property
     def best(self):
@@ -314,7 +315,8 @@ def test_explain(seed, tmp_path):
         assert conflict.minimal and all(case.fits(set(conflict.rows) - {row}) for row in conflict.rows)
     weights = case.weights
     assert case.fits(weights.keys() - set(found.drop))
-    assert found.details["drop_proved"] == (case.mode == "fixed" or case.states.keys().isdisjoint(found.drop))
+    dropped, kept = ({case.held(row) for row in case.states if (row in found.drop) == side} for side in (True, False))
+    assert found.details["drop_proved"] == (case.mode == "fixed" or dropped.isdisjoint(kept))
     drops = (rows for size in range(len(weights) + 1) for rows in combinations(weights, size))
     least = min(sum(map(weights.get, rows)) for rows in drops if case.fits(weights.keys() - rows))
     assert sum(map(weights.get, found.drop)) == least
@@ -399,13 +401,40 @@ def test_ids_that_clash_between_tables_get_the_names_of_their_files(tables):
     assert "e:1" in conflict.rows and set(conflict.rows) <= {"e:1", "s:1", "runs:1"}
 
 
-def test_a_named_state_that_no_run_uses_is_a_steady_state(tables, caplog):
-    assert {
-        str(model["B"].simplified()) for model in pyinfer.enumerate_models("g.sif", ["runs.csv", "spare.csv"]).models
-    } == {"A | B"}
-    assert pyinfer.enumerate_models("g.sif", RUNS, family="monotone").count == 2
-    found = pyinfer.score({"A": "A", "B": "A"}, ["runs.csv", "spare.csv"])
-    assert {row.id: row.score for row in found.rows} == {"x": 0.5, "1": 1} and "not used" not in caplog.text
+def test_a_table_of_states_has_one_role_and_says_which(tables, caplog):
+    assert pyinfer.enumerate_models("g.sif", ["runs.csv", "spare.csv"], family="monotone").count == 2
+    assert "they are not used: x" in caplog.text
+    files(Path(), rest_csv="state,A,B / x,0,1")
+    found = pyinfer.score({"A": "A", "B": "A"}, [*RUNS, "rest.csv"])
+    assert {row.id: row.score for row in found.rows} == {"x": 0.5, "1": 1}
+    assert "s, e only name the starts and ends of runs" in caplog.text
+
+
+def test_an_outcome_table_with_a_species_column_mixes(tables):
+    files(Path(), e_csv="Perturbation,Readout,Outcome,Species / A=1,B,ON,mouse")
+    assert pyinfer.score({"A": "A", "B": "A"}, ["e.csv", *RUNS]).score == 2
+
+
+def test_states_stay_the_only_ones_when_another_condition_is_dropped(cli, tmp_path):
+    files(
+        tmp_path,
+        g_sif="A 1 A / A 1 B / B 1 C / A 1 C",
+        s_csv="ID,Perturbation,A,B,C / z,,0,0,0 / z1,,1,1,1 / k,B=0,1,0,0",
+    )
+    (conflict,) = pyinfer.explain("g.sif", "s.csv", states="only-fixed").conflicts
+    assert conflict.rows == ("k",) and conflict.minimal and "as the only fixed points" in conflict.text
+
+
+def test_against_scores_states_as_the_study_does(tables):
+    model, study = {"A": "A", "B": "A"}, pyinfer.load("g.sif", "s.csv", states="only-fixed")
+    assert pyinfer.predict(model, study=study, against="s.csv").quality == pyinfer.score(model, study).score == 0.5
+    with pytest.raises(pyinfer.InputError, match="does not take initial states"):
+        pyinfer.predict(model, study=study, against="runs.csv")
+
+
+def test_what_holds_at_horizon_zero_is_not_said_of_every_horizon(tables):
+    files(Path(), runs_csv="condition,initial,target / 1,e,e", named_csv="state,A,B / e,1,1")
+    assert pyinfer.explain("g.sif", RUNS, family="monotone", horizon=0).details["forced_horizon"] == 0
 
 
 @pytest.fixture
@@ -450,6 +479,7 @@ def test_a_named_state_that_cannot_be_fitted_is_named(tissue, cli, study):
         (["explain", "g.sif", "s.csv", *RUNS, "--param", "solver=sat"], ["initial states", "solver=clingo"]),
         (["enumerate", "g.sif", *RUNS, "--param", "solver=sat"], ["initial states", "solver=clingo"]),
         (["enumerate", "g.sif", "e.csv", *RUNS, "--diverse", "--limit", 2], ["--diverse", "alone"]),
+        (["infer", "g.sif", "e.csv", *RUNS, "--minimise", "changes"], ["--minimise changes", "draft"]),
         (["encode", "g.sif", "e.csv", *RUNS], ["encode", "initial states"]),
         (["encode", "g.sif", "s.csv", *RUNS, "--format", "dimacs"], ["encode", "initial states"]),
     ],

@@ -31,8 +31,8 @@ class Encoder(encoder.Encoder[SteadyStates]):
 
     def refute(self, candidate: Network, rows: Collection[str] | None, exclude: Exclude | None, room: float) -> bool:
         refuted = False
-        for clamps, states in self.block.by_condition.items() if self.block.exclusive else ():
-            counting = rows is None or all(state.id in rows for state in states)
+        for clamps, states in self.block.by_condition.items():
+            counting = self.block.is_complete(clamps) and (rows is None or all(state.id in rows for state in states))
             if counting and (cycle := next(surplus_attractors(candidate, self.block, clamps), None)):
                 values = [dict(zip(candidate.nodes, (int(c == "1") for c in state))) for state in cycle]
                 (self._settle if "*" in cycle[0] else self._forbid_orbit)(self.numbers[clamps], values)

@@ -53,8 +53,8 @@ class Objective:
         states, nodes, inputs = block.rows, wiring.nodes, set(study.space.inputs)
         # A single wrong value costs only a share of a state's weight.
         self.unit = float(np.mean([state.weight / max(1, len(state.values)) for state in states])) or 1.0
-        groups = {condition: g for g, condition in enumerate(block.by_condition)}
-        exclusive = list(groups) if block.exclusive else []
+        exclusive = list(filter(block.is_complete, block.by_condition))
+        groups = {condition: g for g, condition in enumerate(dict.fromkeys([*exclusive, *block.by_condition]))}
         lanes = [({n: v for n, v in state.values if n in inputs} | dict(state.condition)).items() for state in states]
 
         def table(assignments: list[dict[str, int]]) -> NDArray[np.uint8]:

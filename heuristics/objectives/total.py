@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import wire
-from pyinfer.heuristics.objectives.protocol import Objective, appraise, implement, suspect
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective, appraise, implement, suspect
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.plugins import has_plugin, plugin
@@ -40,6 +40,8 @@ def objective_of(study: RuleStudy, everywhere: bool = False) -> Objective:
 def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
     one = appraise(worksheet.one, circuit, budget)
     other = appraise(worksheet.other, circuit, budget)
+    if min(one[0], other[0]) <= TOO_COSTLY:
+        return TOO_COSTLY, TOO_COSTLY, one[2] + other[2]
     return one[0] + other[0], one[1] + other[1], one[2] + other[2]
 
 

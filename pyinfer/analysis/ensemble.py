@@ -54,18 +54,13 @@ def ensemble(
         raise InputError(f"--clusters must be at least 1, got {clusters}")
     run = Run(RunOptions(seed=seed, effort=effort, jobs=1))
     models, folder, complete, claims = open_models(source, study, structure=True)
-    (traits, held, start), count, rng = (
-        models.family.traits(models.models),
-        len(models.models),
-        np.random.default_rng(seed),
-    )
+    traits, held, start, unit = models.family.traits(models.models)
+    count, rng = len(models.models), np.random.default_rng(seed)
     matrix = csr_array((np.ones(len(held), np.float32), held, start), shape=(count, len(traits)))
     frequency = np.bincount(held, minlength=len(traits)) / count
     imposed = models.family.imposes if models.study.evidence else lambda trait: trait.target in models.dynamics.inputs
     given = [share == 1 and imposed(trait) for trait, share in zip(traits, frequency.tolist())]
-    compared = [
-        i for i, trait in enumerate(traits) if trait.kind == models.family.unit and frequency[i] and not given[i]
-    ]
+    compared = [i for i, trait in enumerate(traits) if trait.kind == unit and frequency[i] and not given[i]]
     units, named = matrix[:, compared], [traits[i] for i in compared]
 
     sample = np.sort(rng.permutation(count)[:MOST_POINTS])
@@ -132,7 +127,10 @@ def _clusters(
             elsewhere = (sizes @ shares - size * shares[c]) / (len(labels) - size)
             ranked = np.argsort(elsewhere - shares[c], kind="stable")
             items = ranked[(shares[c] >= clustering.INSIDE)[ranked] & (elsewhere < COMMON)[ranked]][:MOST_ITEMS]
-            has, budget = units[:, items].toarray() > 0, run.effort * models.family.knockouts / len(sizes)
+            has, budget = (
+                units[:, items].toarray() > 0,
+                run.effort * models.family.knockouts(models.models) / len(sizes),
+            )
             sets = _disruptive(models, [traits[i] for i in items], has, inside, rng.permutation(members), budget)
         common = [traits[i].name for i in np.argsort(-shares[c], kind="stable") if shares[c, i] >= COMMON]
         yield Cluster(c + 1, size, int(members[typical[members, c].argmax()]) + 1, common, sets)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pyinfer.model.evidence import Condition, Evidence, describe
 from pyinfer.model.findings import RowScore
+from pyinfer.model.options import StudyOptions
 from pyinfer.runtime.errors import Location
 
 
@@ -71,6 +72,9 @@ class Outcomes(Evidence[Experiment]):
     @property
     def noisy(self) -> list[str]:
         return [row.id for row in self.rows if row.outcome.noisy]
+
+    def options(self) -> StudyOptions:
+        return {"flat": all(row.flat for row in self.rows)}
 
     def measured(self) -> Iterable[tuple[Condition, str]]:
         return [(row.condition, row.node) for row in self.rows]

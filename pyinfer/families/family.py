@@ -33,6 +33,7 @@ class Traits(NamedTuple):
     listed: list[Trait]
     held: NDArray[np.int32]
     start: NDArray[np.int64]
+    unit: str = "term"  # the kind by which models are compared
 
     @classmethod
     def of(cls, models: Iterable[Iterable[Trait]], possible: Iterable[Trait] = ()) -> "Traits":
@@ -60,8 +61,6 @@ class BaseFamily(ABC, Generic[S, M]):
     title: ClassVar[str]  # for messages
     searches: ClassVar[Mapping[str, str]]  # for each --method, its module in `pyinfer.inference.searches`
     model_file: ClassVar[str] = "model.bnet"
-    unit = "term"  # the kind of trait by which models are compared
-    knockouts = 400  # how many models `ensemble` can afford to score
 
     def __init__(self, study: Study[S, M]) -> None:
         self.study, self.space = study, study.space
@@ -83,6 +82,10 @@ class BaseFamily(ABC, Generic[S, M]):
     def gather(self, models: Sequence[M]) -> Sequence[M]:
         """In the form that suits the methods below."""
         return models
+
+    def knockouts(self, models: Sequence[M]) -> int:
+        """How many such models `ensemble` can afford to score."""
+        return 400
 
     @abstractmethod
     def traits(self, models: Sequence[M]) -> Traits: ...

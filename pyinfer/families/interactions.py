@@ -58,8 +58,10 @@ class Family(BaseFamily[InteractionSpace, Network]):
             if not all(isinstance(model, InteractionModel) and not self.space.violations(model) for model in models):
                 return list(models)
             models = InteractionModels.of(self.space, iter(models))
-        self.unit, self.knockouts = "interaction", 100_000
         return models
+
+    def knockouts(self, models: Sequence[Network]) -> int:
+        return 100_000 if isinstance(models, InteractionModels) else super().knockouts(models)
 
     def traits(self, models: Sequence[Network]) -> Traits:
         if not isinstance(models, InteractionModels):
@@ -72,7 +74,9 @@ class Family(BaseFamily[InteractionSpace, Network]):
             )
             held.append(np.nonzero(present)[1].astype(np.int32))
             sizes += present.sum(1).tolist()
-        return Traits(list(map(_trait, space.interactions)), np.concatenate(held), np.cumsum([0, *sizes]))
+        return Traits(
+            list(map(_trait, space.interactions)), np.concatenate(held), np.cumsum([0, *sizes]), "interaction"
+        )
 
     def imposes(self, trait: Trait) -> bool:
         return trait in map(_trait, self.space.prespecified) or trait.target in self.space.tissue.constant_nodes

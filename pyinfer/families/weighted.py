@@ -15,7 +15,7 @@ from pyinfer.model.weighted import WeightedSpace
 
 
 class Family(BaseFamily[WeightedSpace, MultilevelNetwork]):
-    title, model_file, unit = "multi-level models", "model.json", "edge"
+    title, model_file = "multi-level models", "model.json"
     searches = dict.fromkeys(("auto", "gradient"), "weighted")
 
     def read(self, source: Source) -> MultilevelNetwork:
@@ -33,7 +33,8 @@ class Family(BaseFamily[WeightedSpace, MultilevelNetwork]):
         return Remarks(details={"pruned": list(map(str, pruned))}, pruned=pruned)
 
     def traits(self, models: Sequence[MultilevelNetwork]) -> Traits:
-        return Traits.of((map(edge_trait, m.edges()) for m in models), map(edge_trait, self.space.network.edges()))
+        possible = map(edge_trait, self.space.network.edges())
+        return Traits.of((map(edge_trait, m.edges()) for m in models), possible)._replace(unit="edge")
 
     def imposes(self, trait: Trait) -> bool:
         return trait.target in self.space.fixed and trait in map(edge_trait, self.study.first_model.edges())

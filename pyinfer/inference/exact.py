@@ -76,7 +76,8 @@ def verdict_claims(study: BooleanStudy, fit: Fit) -> Iterator[Claim]:
 
 
 def horizon_details(study: BooleanStudy, fit: Fit) -> dict[str, int | None]:
-    return {"horizon": fit.horizon or fit.ruled_out, "no_fit_within": fit.ruled_out} if study.horizons else {}
+    horizon = fit.ruled_out if fit.horizon is None else fit.horizon
+    return {"horizon": horizon, "no_fit_within": fit.ruled_out} if study.horizons else {}
 
 
 class Prover:
@@ -85,6 +86,7 @@ class Prover:
         self.constraints = read_constraints(request.constraints, study.space) if request.constraints else ""
         self.thorough = bool(study.horizons and (study.horizons.given or request.minimise or request.method == "exact"))
         self.fit = Fit("undecided")
+        new_engine(study, run.stage("checking the solver", 0), self.constraints)
 
     @contextmanager
     def engine(self, name: str, budget: Budget, study: BooleanStudy | None = None) -> Iterator[Engine]:
@@ -131,9 +133,8 @@ class Prover:
         simplicity = {m: {"value": values[m], "proved": m in proved and horizon is None} for m in nouns}
         finding = replace(finding, models=[model]).telling(claim, simplicity=simplicity)
         if study.horizons:
-            finding = finding.telling(
-                horizon=horizon or self.fit.horizon, minimal=whole, every_horizon=whole and horizon is None
-            )
+            steps = self.fit.horizon if horizon is None else horizon
+            finding = finding.telling(horizon=steps, minimal=whole, every_horizon=whole and horizon is None)
         return finding, whole and horizon is None
 
     def more_fits(self, study: BooleanStudy, first: Network) -> Iterable[Network]:

@@ -43,7 +43,7 @@ def explain_study(study: BooleanStudy, run: Run) -> Explanation:
 def _cures(study: BooleanStudy, found: Diagnosis, engine: Engine) -> Told:
     """By dropping rows, or by adding edges."""
     firm, rest = study.without(study.noisy), study.without(found.drop)
-    loosened = {block.exclusive for block in study.evidence} - {"", *(block.exclusive for block in rest.evidence)}
+    loosened = {block.lapsed for block in rest.evidence} - {""}
     others = "a model fits all other rows" + " but those numbers" * bool(study.noisy and found.conflicts)
     if not found.conflicts:
         claims = [Claim("proved", others) if found.cured else Claim("undecided", f"whether {others}")]
@@ -106,12 +106,12 @@ def _what_fits_share(study: BooleanStudy, model: Network, fit: Fit, engine: Engi
             texts.append(f"no {model_that} has the edges {listing(shared.impossible, 100) or '(none)'}")
             texts += (f"every {model_that} has the rule {node} = {rule}" for node, rule in rules.items())
             edges = {"required_edges": shared.required, "impossible_edges": shared.impossible}
-            details |= {name: [edge._asdict() for edge in listed] for name, listed in edges.items()} | {
-                "forced_rules": rules
-            }
+            details |= {name: [edge._asdict() for edge in listed] for name, listed in edges.items()}
+            details["forced_rules"] = rules
         if horizons := study.horizons:
-            details |= {"forced": list(map(str, shared.required)), "forced_horizon": shared.horizon or horizons.enough}
+            steps = horizons.enough if shared.horizon is None else shared.horizon
+            details |= {"forced": list(map(str, shared.required)), "forced_horizon": steps}
         claims = [Claim("proved", text, shared.horizon) for text in texts]
-    if always:
+    if always and (shared is None or shared.horizon is not None):
         claims.append(Claim("proved", f"every model that fits {within(None)} has {listing(always, 60)}"))
     return claims, details

@@ -60,9 +60,9 @@ def _search_for(study: AnyStudy, request: Request, run: Run) -> AnySearch:
                 f"--{option} does not apply to {family.title} under --method {request.method}; leave it out"
             )
     if request.method == "exact" or request.minimise or request.constraints:
-        encodable(study, "each of --method exact, --minimise and --constraints", "leave them out")
-    if request.minimise == "changes" and study.draft is None and not study.horizons:
-        raise InputError("--minimise changes needs a draft; give one with --start")
+        space = encodable(study, "each of --method exact, --minimise and --constraints", "leave them out").space
+        if request.minimise == "changes" and "changes" not in space.measures(study.draft is not None, "changes"):
+            raise InputError("--minimise changes needs a draft; give one with --start")
     run.check_parameters(*kind.settings)
     for defaults in kind.settings:  # a wrong value is refused even if the stage is never reached
         run.settings(defaults)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from pyinfer.model.findings import Explanation, RowScore
+from pyinfer.model.options import StudyOptions
 
 Condition = frozenset[tuple[str, int]]  # nodes clamped to a level
 
@@ -70,7 +71,12 @@ class Evidence(Generic[Row]):
 
     @property
     def exclusive(self) -> str:
-        """What the rows claim together, such as being "the only attractors". It lapses if one is dropped."""
+        """What some rows claim together, such as being "the only attractors". It lapses if one of them is dropped."""
+        return ""
+
+    @property
+    def lapsed(self) -> str:
+        """That claim, if some of these rows no longer make it."""
         return ""
 
     def loosened(self) -> Self:
@@ -78,8 +84,11 @@ class Evidence(Generic[Row]):
         return self
 
     def subset(self, rows: Iterable[Row]) -> Self:
-        kept = tuple(rows)
-        return self if kept == self.rows else replace(self.loosened(), rows=kept)
+        return replace(self, rows=tuple(rows))
+
+    def options(self) -> StudyOptions:
+        """Those under which another table is scored as this block is."""
+        return {}
 
     def group(self, row: Row) -> Hashable:
         """Cross-validation holds out together the rows that have the same."""

@@ -31,7 +31,7 @@ def score(network: Network, block: SteadyStates) -> Score:
 
 def _share_expected(network: Network, block: SteadyStates, condition: Condition) -> float:
     """Under `--states only-fixed` and `only`: states seen, over those plus the attractors that match none."""
-    if not block.exclusive:
+    if not block.is_complete(condition):
         return 1.0
     clamps, seen = dict(condition), {state.values for state in block.by_condition[condition]}
     surplus = count_attractors(network, clamps, _exclusive_kind(block))

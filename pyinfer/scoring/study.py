@@ -5,6 +5,7 @@ A kind of evidence is scored by the function `score(model, block)` of the module
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from pyinfer.model.findings import Model, Score
 from pyinfer.model.study import AnyStudy
@@ -14,12 +15,15 @@ from pyinfer.runtime.plugins import plugin
 def score_evidence(model: Model, study: AnyStudy) -> Score:
     """Of a flat model, whatever the space allows."""
     parts: list[Score] = [plugin(__package__, block.kind).score(model, block) for block in study.evidence]
+    metrics: dict[str, Any] = {}
+    for block, part in zip(study.evidence, parts):
+        metrics |= {f"{block.kind}_{name}" if name in metrics else name: value for name, value in part.metrics.items()}
     return Score(
         score=math.fsum(part.score for part in parts),
         max_score=study.max_score,
         fits=all(part.fits for part in parts),
         rows=tuple(row for part in parts for row in part.rows),
-        metrics={name: value for part in parts for name, value in part.metrics.items()},
+        metrics=metrics,
     )
 
 

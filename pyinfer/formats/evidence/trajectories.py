@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from pyinfer.evidence.steady_states import SteadyState
 from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.formats.evidence.cells import Reader, parse_bit
 from pyinfer.formats.evidence.conditions import parse_condition
@@ -86,17 +85,6 @@ class TrialReader:
     def source(self) -> str:
         """The file of the first condition."""
         return next(iter(self.drafts.values())).where().source
-
-    def spare_states(self) -> list[SteadyState]:
-        """The named states in which no condition starts or ends."""
-        nodes, spare = (
-            self.tissue.nodes,
-            ((name, *found) for name, found in self.named.items() if name not in self.used),
-        )
-        return [
-            SteadyState(name, frozenset((nodes[i], bit) for i, bit in bits.items()), where=where)
-            for name, bits, where in spare
-        ]
 
     def _trial(self, name: str, draft: _Draft) -> Trial:
         if not draft.initial or draft.attractors.total() != len(draft.initial):

@@ -53,7 +53,7 @@ def decode(fields: Mapping[str, Any], kind: type[T]) -> T:
 
 def _migrate(fields: dict[str, Any]) -> None:
     """Add what release 0.1.0 said only in words. Its wording can no longer change, so here alone it is read."""
-    fields[TYPED_CLAIMS] = [_StoredClaim("note", text) for text in msgspec.convert(fields["claims"], list[str])]
+    fields[TYPED_CLAIMS] = list(map(_typed, msgspec.convert(fields["claims"], list[str])))
     details, metrics = fields.get("details", {}), fields.get("after") or {}
     chosen = set(details.get("added", ()))
     added = _edges_of(chosen) - _edges_of(set(metrics.get("interactions", ())) - chosen)
@@ -68,6 +68,12 @@ def _migrate(fields: dict[str, Any]) -> None:
             if row["node"] == "(steady state)":
                 seen, reached = _state(row["observed"]), _state(row["predicted"])
                 row.update(kind="steady_states", values=[(node, seen[node], reached.get(node)) for node in seen])
+
+
+def _typed(sentence: str) -> _StoredClaim:
+    statuses: list[Status] = ["proved", "not proved", "sampled", "undecided"]
+    status: Status = next((status for status in statuses if sentence.startswith(Claim(status, ""))), "note")
+    return _StoredClaim(status, sentence.removeprefix(Claim(status, "")))
 
 
 def _edges_of(interactions: Iterable[str]) -> set[Edge]:

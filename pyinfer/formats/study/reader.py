@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pyinfer.evidence.outcomes import Outcomes
 from pyinfer.formats.evidence import levels
 from pyinfer.formats.evidence.cells import BITS, Context
 from pyinfer.formats.evidence.tables import blocks_of, find_evidence, read_rows
@@ -12,10 +11,10 @@ from pyinfer.formats.models.networks import SUFFIXES
 from pyinfer.formats.names import Names
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.study import rules, tissue, weighted
-from pyinfer.formats.table import find_table
+from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Edge
-from pyinfer.model.options import Source
+from pyinfer.model.options import Source, StudyOptions
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import AnyStudy
 from pyinfer.model.weighted import WeightedSpace
@@ -41,9 +40,13 @@ def with_table(study: AnyStudy, table: Source) -> AnyStudy:
     if not isinstance(space, ModelSpace) or (study.horizons and len(study.evidence) == 1):
         raise InputError("--against is for tables of outcomes; use `score` on a model, or `crossvalidate`")
     edges = [Edge(source, node, sign) for node, allowed in space.items() for source, sign in allowed.literals]
-    context = Context(Names(Prior(space.nodes, edges, source="the model")), {}, None, study.resting, space.inputs)
-    if (own := study.block(Outcomes)) and all(row.flat for row in own.rows):
-        context.options["flat"] = context.option("flat", True)
+    if tissue.has_conditions([table]):
+        raise InputError("--against does not take initial states; use `score` on a model", source_name(table))
+    options: StudyOptions = {}
+    for block in study.evidence:
+        options |= block.options()
+    names = Names(Prior(space.nodes, edges, source="the model"))
+    context = Context(names, options, None, study.resting, space.inputs, asked=set(options))
     rows = read_rows([table], context)
     context.names.check()
     return study.with_evidence(blocks_of(rows, context))

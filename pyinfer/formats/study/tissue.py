@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyinfer.formats.evidence.cells import Context
 from pyinfer.formats.evidence.layout import Layout, Sources, read_json, table_kind
-from pyinfer.formats.evidence.tables import Rows, blocks_of
+from pyinfer.formats.evidence.tables import Rows, blocks_of, find_evidence
 from pyinfer.formats.evidence.trajectories import TrialReader
 from pyinfer.formats.models.networks import network_of, read_prior
 from pyinfer.formats.names import Names, Species, rename_rule
@@ -29,11 +29,11 @@ from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
 def recognises(problem: Problem) -> bool:
     if problem.options.get("family") == "dominant-inhibition" or problem.document.keys.keys() & set(OWN_KEYS):
         return True
-    return _has_conditions(problem)
+    return bool(read_json(problem.network)) or has_conditions(problem.evidence)
 
 
-def _has_conditions(problem: Problem) -> bool:
-    if any(read_json(source) for source in (problem.network, *problem.evidence)):
+def has_conditions(evidence: Sequence[Source]) -> bool:
+    if any(map(read_json, evidence)):
         return True
     seen: list[bool] = []
 
@@ -41,7 +41,7 @@ def _has_conditions(problem: Problem) -> bool:
         seen.append(table_kind(cells) == "conditions")
         return seen[-1]
 
-    for source in problem.evidence:
+    for source in evidence:
         with suppress(InputError):  # whichever reader the file belongs to reports this
             find_table(source, is_conditions)
     return any(seen)
@@ -57,10 +57,10 @@ def read(problem: Problem) -> BooleanStudy:
     if read_json(network) and sources.add(network):
         network = None
     own = (files[key] for key in ("species", "neighbours") if key in files)
-    others = [source for source in (*own, *problem.evidence) if not sources.add(source)]
+    others = [source for source in (*own, *problem.evidence) if _is_other(source) or not sources.add(source)]
     if family != "dominant-inhibition":
         others += sources.take_steady_states()
-    elif others or (problem.evidence and not _has_conditions(problem)):
+    elif others or (problem.evidence and not (sources.documents or has_conditions(problem.evidence))):
         raise _refusal("--rules dominant-inhibition fits only", others, "use --rules monotone or canalising")
     layout = Layout(sources, document)
     table = find_interactions(network) if isinstance(network, Path) else None
@@ -70,35 +70,39 @@ def read(problem: Problem) -> BooleanStudy:
     prior = prior and _matched(prior, tissue, layout)
     species = Species(tissue.species, "this study")
     reader = TrialReader(layout, tissue, species)
-    trials, spare = reader.read(origin), reader.spare_states()
+    trials = reader.read(origin)
     builder = SpaceBuilder(problem, tissue, species, {name: layout.kinds.get(name, "") for name in tissue.species})
     draft = read_model(options["start"], tissue) if "start" in options else None
     if table and problem.scoring:
         draft = read_model(network, tissue)
     elif table:
         builder.listed += table_interactions(table, species)
-    family = family or ("monotone" if others or (prior and (prior.rules or (spare and tissue.is_plain))) else None)
+    family = family or ("monotone" if others or (prior and prior.rules) else None)
     if family == "weighted":
         raise InputError("weighted rules are for multi-level studies; use dominant-inhibition, monotone or canalising")
     on_graph, flat = family in ("monotone", "canalising"), prior is not None and is_flat(prior, tissue)
-    mixes = on_graph and (flat or tissue.is_plain)
-    if others and not mixes:
-        raise _refusal(
-            "cells that share their rules, or have constant patterns, take only", others, "give a flat network"
-        )
-    if spare and not mixes:
-        names = listing(state.id for state in spare)
-        notice(f"{origin}: no condition starts or ends in these states, so they are not used: {names}")
+    if others and not (flat or tissue.is_plain):
+        limit = "cells that share their rules, or have constant patterns, take only"
+        raise _refusal(limit, others, "give a flat network")
+    if spare := [name for name in reader.named if name not in reader.used]:
+        unused = f"no condition starts or ends in these states, so they are not used: {listing(spare)}"
+        notice(f"{origin}: {unused}. Steady states need a table of their own")
+    elif others and reader.named:
+        notice(f"{origin}: {listing(reader.named)} only name the starts and ends of runs, and are no steady states")
     study: BooleanStudy
     if on_graph:
-        known = [(spare[0].where.source, spare)] if spare and mixes and spare[0].where else []
-        study = _on_graph(builder, prior, draft, others, [*known, (reader.source, trials)])
+        study = _on_graph(builder, prior, draft, others, [(reader.source, trials)])
     else:
         if prior and (problem.scoring or flat):  # a model, and no graph of species
             prior, draft = None, draft or read_model(prior, tissue)
         space, draft = builder.interactions(prior, draft)
         study = Study(space, blocks_of(trials, Context(species.names, options, tissue)), draft)
     return replace(study, files=tuple(files.values()))
+
+
+def _is_other(source: Source) -> bool:
+    """A table of outcomes may have a column such as `species` too."""
+    return not read_json(source) and bool(find_evidence(source, Context(Names(Prior((), ())), {}), doubts=1))
 
 
 def _refusal(limit: str, others: Sequence[Source], advice: str) -> InputError:
