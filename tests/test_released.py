@@ -63,10 +63,11 @@ def test_the_analyses_open_every_model(enter, cli, name, folder):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_migrated_rows_are_those_of_a_new_score_and_claims_are_notes(enter, name):
+def test_migrated_rows_are_those_of_a_new_score_and_claims_keep_their_words(enter, name):
     enter(name)
     record = read_stored(Path("result"))
-    assert [(c.status, c.text) for c in record.claims] == [("note", t) for t in stored("result/result.json")["claims"]]
+    assert list(record.claims) == stored("result/result.json")["claims"]
+    assert [c.status == "proved" for c in record.claims] == [c.startswith("Proved: ") for c in record.claims]
     now = pyinfer.score(pyinfer.infer("study.toml", out="result", resume=True, **RUNS[name]).model, "study.toml")
     assert [(r.kind, r.met, r.values) for r in record.after.rows] == [(r.kind, r.met, r.values) for r in now.rows]
 
