@@ -42,10 +42,16 @@ class Encoding:
         self.complete = self.guess.complete and self.cut_off is None  # so "unsatisfiable" is a proof
         self.exact = all(encoder.exact for encoder in self.encoders)
 
+    @property
+    def eager_size(self) -> int:
+        """The ground rules that eager encoders have yet to add."""
+        return self.facts.view_size * sum(e.views(list(self.study.rows)) for e in self.encoders if e.eager)
+
     def is_affordable(self, engine: Engine) -> bool:
         """Whether the budget covers the rules and the first few conditions."""
-        size = 12 * self.guess.size(self.guess.regulators) + self.facts.size
-        small = self.facts.size <= MOST_RULES * max(1, engine.stage.run.effort)
+        first = self.facts.size + self.eager_size
+        size = 12 * self.guess.size(self.guess.regulators) + first
+        small = first <= MOST_RULES * max(1, engine.stage.run.effort)
         return small and size < engine.groundable and not engine.exhausted
 
     def begin(self, selectable: bool, compare: bool) -> Iterator[str]:

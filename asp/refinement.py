@@ -56,6 +56,9 @@ class Refiner:
         self._bounds: set[tuple[str, int]] = set()
         self._charged = 0
         engine.charge_grounding(1000 + 4 * self.facts.view_size)
+        for encoder in encoding.encoders:
+            if encoder.eager:
+                encoder.open_all()
 
     @cached_property
     def atoms(self) -> dict[Symbol, int]:
@@ -76,7 +79,7 @@ class Refiner:
             elif self.guess.has_open_rules:
                 break
             fits = []
-            for atoms in reply.models:
+            for atoms, self.facts.watched in zip(reply.models, reply.watched):
                 network = self.guess.decode(atoms)
                 engine.stage.spent += 300 + 20 * len(network)
                 engine.stage.run.evaluations += 1

@@ -1,7 +1,7 @@
 """A logic program that grows step by step, and the solver behind it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import clingo
@@ -24,6 +24,7 @@ class Reply(NamedTuple):
     core: frozenset[int]  # if unsatisfiable, the assumptions to blame
     conflicts: int
     exhausted: bool  # there are no further models
+    watched: Sequence[Collection[int]] = ()  # of each model, the literals of `Program.watched` that hold
 
 
 class Bound(NamedTuple):
@@ -38,6 +39,7 @@ class Program:
         self.control = driver.new_control(base, facts, arguments)
         self.control.add("stepwise", ["step"], stepwise)
         self.steps = 0
+        self.watched: list[int] = []
         # With these the solver itself decides which answer sets come next.
         self._projects = not any(word.startswith(("--enum-mode", "--opt-strategy")) for word in arguments)
         self._prepare()
@@ -83,14 +85,16 @@ class Program:
         """Up to `most` answer sets that differ in their shown atoms; all of them for 0."""
         models: list[Any] = []
         core: list[int] = []
+        watched: list[set[int]] = []
 
         def collect(model: clingo.Model) -> None:
             models.append(read(model.symbols(shown=True)))
+            watched.append(set(filter(model.is_true, self.watched)))
 
         self._configure(most)
         result = driver.solve(self.control, stop, collect, assumptions, conflicts, core.extend)
         spent = driver.conflicts_spent(self.control)
-        return Reply(driver.answer(result), models, frozenset(core), spent, result.exhausted)
+        return Reply(driver.answer(result), models, frozenset(core), spent, result.exhausted, watched)
 
     def tighten(self, assumptions: Sequence[int], core: frozenset[int], stop: Stop) -> frozenset[int]:
         """Clingo often blames every assumption up to the one that fails. Putting that one first shows the next."""

@@ -16,7 +16,7 @@ from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
 from pyinfer.runtime.run import Stop
-from pyinfer.scoring.study import score_candidate
+from pyinfer.scoring.study import fits_candidate
 
 MAX_TABLE = 1 << 12  # cubes; past it the exact engine cannot cover every function of a node
 HINTED_TERMS = 12
@@ -181,4 +181,4 @@ class RuleGuess(Guess):
         return 300.0 * len(study.rows) + 30 * len(self.space)
 
     def check(self, models: Sequence[Bits], study: BooleanStudy, stop: Stop) -> list[bool | None]:
-        return [None if stop else score_candidate(model, study).fits for model in self.models(models)]
+        return [None if stop else fits_candidate(model, study) for model in self.models(models)]

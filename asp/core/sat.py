@@ -79,7 +79,7 @@ class SatProgram(Program):
         listing = self.completion.fresh()  # switches on the clauses against repeats, for this call only
         models: list[list[Symbol]] = []
         answer: Answer = "undecided"
-        checks = 0
+        checks, watched = 0, []
         try:
             while not most or len(models) < most:
                 if not _solve_in_slices(
@@ -93,6 +93,7 @@ class SatProgram(Program):
                     solver.append_formula(loops)
                     continue
                 models.append(read([atom for atom, variable in self._shown.items() if variable in true]))
+                watched.append({x for x in self.watched if self.completion.variable(x) in true})
                 solver.add_clause([-listing, *(-v if v in true else v for v in self._shown.values())])
         except _OutOfBudget:
             pass
@@ -100,7 +101,7 @@ class SatProgram(Program):
         core = frozenset(assumed[variable] for variable in blamed or () if variable in assumed)
         solver.add_clause([-listing])
         spent = solver.accum_stats()["conflicts"] - began + (checks - len(models)) * CHECK_PRICE
-        return Reply("satisfiable" if models else answer, models, core, spent, answer == "unsatisfiable")
+        return Reply("satisfiable" if models else answer, models, core, spent, answer == "unsatisfiable", watched)
 
     def tighten(self, assumptions: Sequence[int], core: frozenset[int], stop: Stop) -> frozenset[int]:
         return core

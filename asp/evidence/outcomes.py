@@ -13,9 +13,10 @@ from functools import cached_property
 from itertools import product
 
 from pyinfer.asp.core import encoder
-from pyinfer.asp.core.encoder import SUBSPACES, Exclude, Facts
+from pyinfer.asp.core.encoder import Exclude, Facts
 from pyinfer.asp.core.program import Program
 from pyinfer.asp.evidence.outcome_checks import Checker, Failure, Subspace
+from pyinfer.dynamics.subspaces import SUBSPACES
 from pyinfer.evidence.outcomes import Experiment, Outcomes
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network

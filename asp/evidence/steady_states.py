@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from pyinfer.asp.core import encoder
-from pyinfer.asp.core.encoder import SUBSPACES, Exclude, Facts
+from pyinfer.asp.core.encoder import Exclude, Facts
+from pyinfer.dynamics.subspaces import SUBSPACES
 from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network

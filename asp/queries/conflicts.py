@@ -33,9 +33,10 @@ def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = N
     if study.noisy:
         firm = study.without(study.noisy)
         if (fit := find_fit(firm, engine)).answer != "unsatisfiable":
-            return Diagnosis([], study.max_score, [], fit.answer == "satisfiable")
+            return Diagnosis([], study.ceiling, [], fit.answer == "satisfiable")
         found, noise = diagnose(firm, fit, engine, most), sum(study.rows[row].weight for row in study.noisy)
-        return found._replace(ceiling=found.ceiling + noise if found.ceiling < firm.max_score else study.max_score)
+        ceiling = found.ceiling + noise if found.ceiling < firm.max_score else study.max_score
+        return found._replace(ceiling=min(ceiling, study.ceiling))
     encoding = fit.refiner.encoding if fit.refiner else Encoding(study, Scope(NARROW[0]))
     relaxation = fit.relaxation
     if not relaxation or (len(relaxation.rows) < len(study.rows) and 4 * relaxation.size < engine.groundable):

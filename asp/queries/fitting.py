@@ -11,7 +11,7 @@ from pyinfer.asp.relaxation import Relaxation
 from pyinfer.model.network import Network
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import Answer
-from pyinfer.scoring.study import score_candidate
+from pyinfer.scoring.study import fits_candidate
 
 MAX_RELAXATION = 800_000  # ground rules, about 300 MB
 
@@ -26,7 +26,7 @@ class Fit(NamedTuple):
 
 
 def is_fit(model: Network, study: BooleanStudy, engine: Engine) -> bool:
-    return score_candidate(model, study).fits and obeys(model, study.space, engine.constraints)
+    return fits_candidate(model, study) and obeys(model, study.space, engine.constraints)
 
 
 def relax(encoding: Encoding, engine: Engine, share: float) -> Relaxation:
@@ -37,6 +37,8 @@ def relax(encoding: Encoding, engine: Engine, share: float) -> Relaxation:
 
 def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> Fit:
     """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
+    if study.rounded:
+        return Fit("unsatisfiable")
     if is_fit(study.first_model, study, engine):
         return Fit("satisfiable", study.first_model)
     return _unroll(study, engine) if study.horizons else _widen(study, engine, relax_first)
@@ -44,7 +46,10 @@ def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> F
 
 def _widen(study: BooleanStudy, engine: Engine, relax_first: float) -> Fit:
     for number, scope in enumerate(scopes(study)):
-        refiner = Refiner(encoding := Encoding(study, scope), engine, compare=True)
+        if (encoding := Encoding(study, scope)).eager_size and not encoding.is_affordable(engine):
+            return (None if number else _relaxed_proof(encoding, engine, 0.5)) or Fit("undecided")
+        relax_first *= not all(encoder.eager for encoder in encoding.encoders)  # it would be the same program
+        refiner = Refiner(encoding, engine, compare=True)
         if number == 0 and relax_first and (proof := _relaxed_proof(encoding, engine, relax_first)):
             return proof._replace(refiner=refiner)
         refiner.refute(study.first_model, None)

@@ -22,7 +22,7 @@ from pyinfer.heuristics.genetic.genome import (
     same_rule,
 )
 from pyinfer.heuristics.genetic.mutation import Bench, mutate
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, appraise, suspect
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, adopt, appraise, suspect
 from pyinfer.runtime.jit import inline, kernel, subroutine
 from pyinfer.runtime.rng import Rng, below, uniform
 
@@ -158,6 +158,7 @@ def anneal(
                 candidate -= DOUBLING_COST * climate.literal_cost * math.log2(used / climate.affordable)
             accepted = candidate >= threshold and (score > TOO_COSTLY or merit <= TOO_COSTLY)
             if accepted:
+                spent += adopt(worksheet)
                 merit, usual = (merit, min(used, usual)) if promoted else (candidate, used)
                 budget = int(min(limit, 8 * usual + 200 * len(genome), max(4 * climate.affordable, usual + 1)))
         if not accepted:

@@ -1,6 +1,6 @@
 """What the genetic search maximises. Each kind of evidence brings its own `Objective`.
 
-Kernels call `appraise` and `suspect` on a worksheet, a named tuple of arrays; `implement` says which
+Kernels call `appraise`, `suspect` and `adopt` on a worksheet, a named tuple of arrays; `implement` says which
 compiled functions stand behind them for each class of worksheet.
 """
 
@@ -42,10 +42,20 @@ def suspect(worksheet: Any, rng: Rng) -> int:
     raise NotImplementedError
 
 
-def implement(kind: type, appraiser: Callable[..., tuple[float, float, int]], suspecter: Callable[..., int]) -> None:
-    """Both are plain functions, with the very signatures above, that numba can compile."""
+def adopt(worksheet: Any) -> int:
+    """The last candidate was accepted, so keep the unknown values that suited it. Returns the work."""
+    return 0
+
+
+def implement(
+    kind: type,
+    appraiser: Callable[..., tuple[float, float, int]],
+    suspecter: Callable[..., int],
+    adopter: Callable[..., int] = adopt,
+) -> None:
+    """All are plain functions, with the very signatures above, that numba can compile."""
     options = {"jit_options": UNMANAGED | {"no_cfunc_wrapper": True}, "strict": False}
-    for stub, function in ((appraise, appraiser), (suspect, suspecter)):
+    for stub, function in ((appraise, appraiser), (suspect, suspecter), (adopt, adopter)):
         overload(stub, **options)(_chooser(kind, function))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import wire
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective, appraise, implement, suspect
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective, adopt, appraise, implement, suspect
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.plugins import has_plugin, plugin
@@ -49,4 +49,8 @@ def _suspect(worksheet: Any, rng: Rng) -> int:
     return suspect(worksheet.one, rng) if below(rng, 2) else suspect(worksheet.other, rng)
 
 
-implement(Sheets, _appraise, _suspect)
+def _adopt(worksheet: Any) -> int:
+    return adopt(worksheet.one) + adopt(worksheet.other)
+
+
+implement(Sheets, _appraise, _suspect, _adopt)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import click
 from click import argument, option
 
-from pyinfer.model.options import Family, States, Update
+from pyinfer.model.options import Family, States, Steps, Update
 
 F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path)
@@ -27,6 +27,10 @@ def _pairs(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     if bad := [text for text in texts if "=" not in text]:
         raise click.BadParameter(f"expected NAME=VALUE, got {bad[0]!r}")
     return dict(text.split("=", 1) for text in texts) or None
+
+
+def _time(context: click.Context, parameter: click.Parameter, text: str | None) -> float | str | None:
+    return text and ("all" if text.lower() == "all" else click.FLOAT(text, parameter, context))
 
 
 def _one_or_all(context: click.Context, parameter: click.Parameter, paths: tuple[Path, ...]) -> Path | list[Path]:
@@ -58,6 +62,7 @@ study_options = _all(
     option("--rules", "family", type=click.Choice(get_args(Family)), help="The family of rules."),
     flag("--require-edges", help="Every edge of the graph must have an effect."),
     flag("--allow-constants", help="Rules may become constant, and nodes inputs."),
+    flag("--flip-signs", help="Put the opposite of each edge in the pool."),
     flag("--flat", help="Score each row alone, without the rows above it."),
     option(
         "--states",
@@ -65,7 +70,8 @@ study_options = _all(
         help="Steady states are fixed points (the default), the only fixed points, or the only attractors.",
     ),
     option("--update", type=click.Choice(get_args(Update)), help="What an attractor is under --states only."),
-    option("--time-point", type=float, help="The MIDAS time point to fit.  [default: the last]"),
+    option("--steps", type=click.Choice(get_args(Steps)), help="From one row of a series to the next.  [default: any]"),
+    option("--time-point", metavar="T|all", callback=_time, help="The MIDAS time point to fit.  [default: the last]"),
     option("--cell-line", help="The MIDAS cell line to fit."),
     option("--similarity", type=click.Choice(["transport", "greedy"]), help="How attractors are matched."),
     option("--horizon", type=int, help="The most steps from an initial state that the exact engine unrolls."),

@@ -134,9 +134,12 @@ def _as_path(source: Source) -> Source:
 
 def _check_setting(key: str, value: object, where: Location | None) -> None:
     kind = SETTINGS[key]
-    if choices := get_args(kind):
+    if key == "time_point":
+        if value != "all" and not isinstance(value, int | float):
+            raise InputError(f'{key} must be a number or "all", got {value!r}', where)
+    elif choices := get_args(kind):
         if value not in choices:
             raise InputError(f"{key} must be one of {', '.join(choices)}, got {value!r}", where)
-    elif not isinstance(value, int | float if kind is float else kind):
-        expected = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "text")
+    elif not isinstance(value, kind):
+        expected = {bool: "true or false", int: "a whole number"}.get(kind, "text")
         raise InputError(f"{key} must be {expected}, got {value!r}", where)

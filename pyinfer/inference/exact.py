@@ -75,6 +75,13 @@ def verdict_claims(study: BooleanStudy, fit: Fit) -> Iterator[Claim]:
         yield Claim("undecided", f"whether a model fits{later}. A larger --horizon or --effort may tell.{wide}")
 
 
+def least_error(study: BooleanStudy) -> Claim:
+    """For when a model fits the rounded study."""
+    noisy = next(block for block in study.evidence if block.rounded() is not block)
+    error = max(0.0, 1 - noisy.ceiling / (noisy.max_score or 1)) ** 0.5
+    return Claim("proved", f"the least error on the {noisy.title} is a root mean square of {error:.4g}")
+
+
 def horizon_details(study: BooleanStudy, fit: Fit) -> dict[str, int | None]:
     horizon = fit.ruled_out if fit.horizon is None else fit.horizon
     return {"horizon": horizon, "no_fit_within": fit.ruled_out} if study.horizons else {}
@@ -86,6 +93,7 @@ class Prover:
         self.constraints = read_constraints(request.constraints, study.space) if request.constraints else ""
         self.thorough = bool(study.horizons and (study.horizons.given or request.minimise or request.method == "exact"))
         self.fit = Fit("undecided")
+        self.reached_ceiling = False  # by a fit of the rounded study, which then takes the place of the study
         new_engine(study, run.stage("checking the solver", 0), self.constraints)
 
     @contextmanager
@@ -97,6 +105,10 @@ class Prover:
         study, alone = self.study, self.request.method == "exact"
         first = (ON_REQUEST[0], self.budgets.first[1]) if self.thorough else self.budgets.first
         with self.engine("exact search", ON_REQUEST if alone else first) as engine:
+            if study.rounded and (model := find_fit(study.rounded, engine).model):
+                self.study, self.reached_ceiling = study.rounded, True
+                claims = (*verdict_claims(study, Fit("unsatisfiable")), least_error(study))
+                return Finding([model], "unsatisfiable", "exact", study.ceiling, claims=claims)
             # A draft comes with curated experiments, and those nearly always contradict each other somewhere.
             fit = find_fit(study, engine, relax_first=0.5 if study.draft and not alone else 0.0)
         finding = Finding([fit.model] if fit.model else (), fit.answer, "exact")
@@ -129,6 +141,7 @@ class Prover:
         values = dict(zip(nouns, burden(model, study, list(nouns))))
         told = (f"{values[m]} {nouns[m]} ({'proved' if m in proved else 'not proved'} minimal)" for m in nouns)
         among = "fitting models" if horizon is None or not proved else f"models that fit {within(horizon)}"
+        among = among.replace("fitting models", "models of the least error") if self.reached_ceiling else among
         claim, whole = Claim("note", f"Among {among}: {', then '.join(told)}", horizon), len(proved) == len(nouns)
         simplicity = {m: {"value": values[m], "proved": m in proved and horizon is None} for m in nouns}
         finding = replace(finding, models=[model]).telling(claim, simplicity=simplicity)

@@ -9,7 +9,7 @@ from pyinfer.asp.queries.conflicts import Diagnosis, diagnose
 from pyinfer.asp.queries.fitting import Fit, find_fit
 from pyinfer.asp.queries.missing_edges import MissingEdges, fewest_edges
 from pyinfer.asp.queries.shared import always_required, what_fits_share
-from pyinfer.inference.exact import budgets_of, horizon_details, new_engine, verdict_claims, within
+from pyinfer.inference.exact import budgets_of, horizon_details, least_error, new_engine, verdict_claims, within
 from pyinfer.model.findings import Claim, Explanation
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
@@ -24,6 +24,7 @@ def explain_study(study: BooleanStudy, run: Run) -> Explanation:
     with run.stage("explaining", budgets_of(study).explaining) as stage:
         engine = new_engine(study, stage)
         with engine.share(0.8) as part:
+            least = [least_error(study)] if study.rounded and find_fit(study.rounded, part).model else []
             fit = find_fit(study, part, relax_first=0.65)
         found = Explanation(fit.answer, study.max_score, study.max_score)
         if fit.model is not None:
@@ -37,7 +38,9 @@ def explain_study(study: BooleanStudy, run: Run) -> Explanation:
                 found, ceiling=diagnosis.ceiling, conflicts=tuple(diagnosis.conflicts), drop=tuple(diagnosis.drop)
             )
             claims, details = _cures(study, diagnosis, engine)
-    return replace(found, claims=(*verdict_claims(study, fit), *claims), details=horizon_details(study, fit) | details)
+    return replace(
+        found, claims=(*verdict_claims(study, fit), *least, *claims), details=horizon_details(study, fit) | details
+    )
 
 
 def _cures(study: BooleanStudy, found: Diagnosis, engine: Engine) -> Told:

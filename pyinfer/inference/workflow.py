@@ -15,7 +15,7 @@ from pyinfer.model.study import AnyStudy, BooleanStudy
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.plugins import has_plugin, plugin
 from pyinfer.runtime.run import Run
-from pyinfer.scoring.study import score_candidate, score_model
+from pyinfer.scoring.study import fits_candidate, score_candidate, score_model
 
 AnySearch = BaseSearch[Any, Any]
 
@@ -79,7 +79,7 @@ def _draft(search: AnySearch) -> Finding | None:
     if study.draft is not None and (broken := study.space.violations(study.draft)):
         notice(f"the draft is repaired, since {listing(broken)}")
         return None
-    if not score_candidate(study.first_model, study).fits or study.draft is None or search.leaves_space:
+    if not fits_candidate(study.first_model, study) or study.draft is None or search.leaves_space:
         return None
     if request.models > 1 or request.minimise == "literals" or not search.admitted([study.first_model]):
         return None
@@ -114,7 +114,8 @@ def _simplify(finding: Finding, search: AnySearch) -> Finding:
             finding, scored = replace(finding, models=[simpler]), again
     # Without a draft, a model pared to the last literal predicts worse; runs leave far less to choose.
     promised = study.draft is not None or (study.horizons is not None and finding.method == "exact")
-    if prover and scored.fits and (request.minimise or request.method == "exact" or (auto and promised)):
+    best = scored.fits or bool(prover and prover.reached_ceiling)
+    if prover and best and (request.minimise or request.method == "exact" or (auto and promised)):
         return prover.simplest(finding)
     claim = Claim("note", "Among fitting models, this one is not proved simplest; see --minimise")
     return finding.telling(claim) if scored.fits else finding

@@ -43,7 +43,7 @@ class Evidence(Generic[Row]):
     kind: ClassVar[str]  # names its reader, scorer, encoder and objective
     title: ClassVar[str]  # for messages
     row_type: ClassVar[type]
-
+    completed: ClassVar[bool] = False  # its score is that of a best completion, which a search only estimates
     rows: tuple[Row, ...]
 
     def condition(self, row: Row) -> Condition:
@@ -63,6 +63,15 @@ class Evidence(Generic[Row]):
     def noisy(self) -> Collection[str]:
         """The rows that no model is expected to meet exactly."""
         return ()
+
+    @property
+    def ceiling(self) -> float:
+        """A score that no model exceeds, whatever its rules."""
+        return self.max_score
+
+    def rounded(self) -> Self:
+        """Itself or, if no model can fit it, rows that the models meet which reach its `ceiling`."""
+        return self
 
     @property
     def horizons(self) -> Horizons | None:

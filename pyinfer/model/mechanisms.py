@@ -30,6 +30,8 @@ def build_space(
     spaces = {}
     for node in prior.nodes:
         own = None if node in undetermined else prior.rules.get(node) or Rule.copy_of(node)
+        if options.get("allow_constants") and not prior.rules and edges[node].get((node, 1)) is False:
+            own = None  # a graph's self-loop is an edge like any other
         space = _graph_space(node, edges[node], own, knowledge, options)
         if node in knowledge.rules:
             space = _given(space, knowledge.rules[node])

@@ -10,6 +10,7 @@ Family = Literal["monotone", "canalising", "dominant-inhibition", "weighted"]
 Method = Literal["auto", "exact", "genetic", "mcts", "conflicts", "gradient"]
 States = Literal["fixed", "only-fixed", "only"]
 Update = Literal["trap", "sync"]
+Steps = Literal["any", "sync", "async"]
 
 
 class StudyOptions(TypedDict, total=False):
@@ -18,10 +19,12 @@ class StudyOptions(TypedDict, total=False):
     family: Family
     require_edges: bool
     allow_constants: bool
+    flip_signs: bool
     flat: bool
     states: States
     update: Update
-    time_point: float  # MIDAS; default: the last
+    steps: Steps  # from one row of a series to the next
+    time_point: float | Literal["all"]  # MIDAS; default: the last
     cell_line: str  # MIDAS
     similarity: Literal["transport", "greedy"]  # initial states to attractors
     horizon: int  # initial states to attractors: the most steps the exact engine unrolls
@@ -29,4 +32,4 @@ class StudyOptions(TypedDict, total=False):
 
 
 # These shape the model space; the others belong to some kind of evidence.
-SPACE_OPTIONS = ("knowledge", "start", "family", "require_edges", "allow_constants", "levels")
+SPACE_OPTIONS = ("knowledge", "start", "family", "require_edges", "allow_constants", "flip_signs", "levels")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from operator import is_
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -80,6 +81,16 @@ class Study(Generic[S, M]):
     @property
     def max_score(self) -> float:
         return math.fsum(block.max_score for block in self.evidence)
+
+    @property
+    def ceiling(self) -> float:
+        return math.fsum(block.ceiling for block in self.evidence)
+
+    @cached_property
+    def rounded(self) -> Self | None:
+        """If no model can fit it: a study whose fits reach the `ceiling` of this one."""
+        blocks = [block.rounded() for block in self.evidence]
+        return None if all(map(is_, blocks, self.evidence)) else self.with_evidence(blocks)
 
     @property
     def weights(self) -> dict[str, Fraction]:

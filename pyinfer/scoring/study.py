@@ -32,6 +32,13 @@ def score_candidate(model: Model, study: AnyStudy) -> Score:
     return score_evidence(study.space.flatten(model), study)
 
 
+def fits_candidate(model: Model, study: AnyStudy) -> bool:
+    """The same as ``score_candidate(...).fits``. A kind whose misses are costly to weigh has a function `fits`."""
+    flat = study.space.flatten(model)
+    scorers = ((vars(plugin(__package__, block.kind)), block) for block in study.evidence)
+    return all(own["fits"](flat, block) if "fits" in own else own["score"](flat, block).fits for own, block in scorers)
+
+
 def score_model(model: Model, study: AnyStudy) -> Score:
     """With the mechanisms that a flat model breaks."""
     return replace(score_evidence(model, study), violations=tuple(study.space.violations(model)))

@@ -14,6 +14,8 @@ from pyinfer.model.options import StudyOptions
 from pyinfer.model.tissue import Tissue
 from pyinfer.runtime.errors import InputError, Location, listing, notice
 
+Rows = tuple[str, Sequence[Observation]]  # of one table, with its name
+
 ROW_COLUMNS = {
     "ID": ("id", "rowid", "experimentid"),
     "weight": ("weight", "weights", "score", "maxscore"),
@@ -59,6 +61,10 @@ class Reader(ABC):
 
     def read(self, table: Table) -> Sequence[Observation]:
         raise NotImplementedError
+
+    def link(self, tables: Sequence[Rows]) -> Sequence[Rows]:
+        """The rows of all tables, with its own tied to the others."""
+        return tables
 
     @abstractmethod
     def block(self, rows: tuple[Any, ...], alone: bool) -> Evidence[Any]:

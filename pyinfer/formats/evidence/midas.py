@@ -1,12 +1,17 @@
 """MIDAS, the data format of CellNOpt and caspo: TR: treatments, DA: times and DV: values."""
 
+from collections import defaultdict
+from dataclasses import replace
+
 from pyinfer.evidence.outcomes import Experiment, Outcome
+from pyinfer.evidence.series import TimePoint
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, Row, Table, fold, parse_number
 from pyinfer.formats.text import excerpt
 from pyinfer.model.evidence import Condition
 from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
 
+CONTROL = "no treatment"
 _PLACEHOLDERS = ("NOINHIB", "NO-INHIB", "NOCYTO", "NO-CYTO", "NOLIG", "NO-LIG")
 
 
@@ -69,6 +74,20 @@ class _Columns:
             raise InputError(f"expected 0 or 1 as {self.titles[column]}, got {row.cells[column]!r}", row.where)
         return int(value)
 
+    def measured(self, row: Row) -> dict[int, float]:
+        """The time of each of its values, by column."""
+        filled = (i for i in self.times if row.cells[i].lower() not in MISSING)
+        return {i: parse_number(row.cells[self.times[i]], self.titles[self.times[i]], row.where) for i in filled}
+
+    def value(self, row: Row, column: int) -> float:
+        if not 0 <= (value := parse_number(row.cells[column], self.titles[column], row.where)) <= 1:
+            raise InputError(f"{self.titles[column]} is {value:g}; normalise the values to 0..1 first", row.where)
+        return value
+
+    def treatment(self, row: Row) -> str:
+        given = sorted(i for i in (*self.stimuli, *self.inhibitors) if self.flag(row, i))
+        return "+".join(self.titles[i][3:].strip() for i in given)
+
     def condition(self, row: Row) -> Condition:
         """A stimulus that was not added follows its regulators, as in CellNOptR; without any it is off."""
         clamps = {node: 0 for node in self.stimuli.values() if node not in self.regulated}
@@ -80,14 +99,7 @@ def read_midas(table: Table, names: Names, time_point: float | None, cell_line: 
     """One experiment per value at one time point; its ID is the row's number and the readout."""
     columns = _Columns(table.header, names)
     rows = _of_one_cell_line(table, columns, cell_line)
-    times = {
-        number: {
-            i: parse_number(row.cells[column], columns.titles[column], row.where)
-            for i, column in columns.times.items()
-            if row.cells[i].lower() not in MISSING
-        }
-        for number, row in rows.items()
-    }
+    times = {number: columns.measured(row) for number, row in rows.items()}
     points = sorted({time for measured in times.values() for time in measured.values()})
     if not points:
         return []
@@ -98,8 +110,7 @@ def read_midas(table: Table, names: Names, time_point: float | None, cell_line: 
     for number, row in rows.items():
         measured, condition = times[number], columns.condition(row)
         for i in (i for i, time in measured.items() if time == point):
-            if not 0 <= (value := parse_number(row.cells[i], columns.titles[i], row.where)) <= 1:
-                raise InputError(f"{columns.titles[i]} is {value:g}; normalise the values to 0..1 first", row.where)
+            value = columns.value(row, i)
             node, outcome = columns.readouts[i], Outcome(value, value, f"{value:g}", measured=True)
             experiments.append(Experiment(f"{number}:{node}", condition, node, outcome, where=row.where, flat=True))
         others = sorted(set(measured.values()) - {point})
@@ -117,6 +128,34 @@ def read_midas(table: Table, names: Names, time_point: float | None, cell_line: 
         + (f"; {controls} at time 0 taken as the control of all conditions, and not fitted" if controls else "")
     )
     return experiments
+
+
+def read_courses(table: Table, names: Names, cell_line: str | None) -> list[TimePoint]:
+    """A series per treatment. One that has no time 0 starts from the control's; replicates share a state."""
+    columns = _Columns(table.header, names)
+    courses: dict[str, list[TimePoint]] = defaultdict(list)
+    blank = []
+    for number, row in _of_one_cell_line(table, columns, cell_line).items():
+        measured, name = columns.measured(row), columns.treatment(row) or CONTROL
+        blank += [row.where.line] * (not measured)
+        for time in sorted(set(measured.values())):
+            values = tuple((columns.readouts[i], columns.value(row, i)) for i in measured if measured[i] == time)
+            courses[name].append(
+                TimePoint(f"{number}@{time:g}", name, time, values, columns.condition(row), where=row.where)
+            )
+    source, starts = table.header.where.source, [point for point in courses.get(CONTROL, ()) if point.time == 0]
+    if blank:
+        notice(f"{source}: skipped the rows without a value, on lines {listing(blank)}")
+    if late := [name for name, points in courses.items() if starts and min(point.time for point in points) > 0]:
+        notice(f"{source}: {listing(late)} start from the control at time 0")
+        for name in late:
+            first = courses[name][0]
+            courses[name][:0] = (
+                replace(p, id=f"{p.id}:{name}", series=name, condition=first.condition) for p in starts
+            )
+        if courses[CONTROL] == starts:
+            del courses[CONTROL]
+    return [point for points in courses.values() for point in points]
 
 
 def _of_one_cell_line(table: Table, columns: _Columns, chosen: str | None) -> dict[int, Row]:

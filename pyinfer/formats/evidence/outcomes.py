@@ -1,6 +1,7 @@
 """Tables of perturbation outcomes, ours and MIDAS."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pyinfer.evidence.outcomes import CATEGORIES, Experiment, Outcome, Outcomes
@@ -10,6 +11,7 @@ from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
 from pyinfer.formats.text import excerpt
+from pyinfer.model.evidence import Observation
 from pyinfer.runtime.errors import InputError, Location, listing, notice
 
 EXPERIMENT_COLUMNS = {
@@ -29,8 +31,11 @@ class OutcomeReader(Reader):
     def recognises(self, cells: list[str], doubt: int) -> bool:
         return not doubt and (midas.is_header(cells) or _has_outcomes(cells))
 
-    def read(self, table: Table) -> list[Experiment]:
-        option, flat = self.context.option, self.context.option("flat", False)
+    def read(self, table: Table) -> Sequence[Observation]:
+        option = self.context.option
+        if midas.is_header(table.header.cells) and option("time_point") == "all":
+            return midas.read_courses(table, self.names, option("cell_line"))
+        flat = option("flat", False)
         if midas.is_header(table.header.cells):
             return midas.read_midas(table, self.names, option("time_point"), option("cell_line"))
         return [replace(row, flat=True) if flat else row for row in _experiments(table, self.names)]

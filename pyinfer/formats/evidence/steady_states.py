@@ -30,6 +30,8 @@ class StateReader(Reader):
         return _states(table, self.names)
 
     def block(self, rows: tuple[SteadyState, ...], alone: bool) -> SteadyStates:
+        if blank := next((row for row in rows if not row.values), None):
+            raise InputError("the state gives no value; fill in a node, or delete the row", blank.where)
         mode = self.context.option("states", "fixed")
         update: Update = self.context.option("update", "trap") if mode == "only" else "trap"
         return SteadyStates(tuple(map(self._at_rest, rows)), mode, update, frozenset(self.context.resting))
@@ -52,8 +54,8 @@ def _states(table: Table, names: Names) -> list[SteadyState]:
         valued = any(parse_bit(row.cells[i]) is not None for row in table.rows)
         if "ID" not in columns and (titles[i] in LABEL_TITLES or not (valued or i)):
             columns["ID"] = i
-        elif titles[i] in ("", "time", "step") and valued:
-            raise InputError(f"column {i + 1} names no node; time series are not supported", header.where)
+        elif not titles[i] and valued:
+            raise InputError(f"column {i + 1} has no title; name its node or, for a series, call it Time", header.where)
         elif not valued:
             columns[f"unused {i}"] = i
             notice(f"{header.where}: column {header.cells[i] or i + 1} is not a node, and is not used")
@@ -69,8 +71,6 @@ def _states(table: Table, names: Names) -> list[SteadyState]:
                 values[node] = bit
             elif cells[i].lower() not in MISSING:
                 raise InputError(f"expected 0, 1 or a blank for {node}, got {excerpt(cells[i])}", where)
-        if not values:
-            raise InputError("the state gives no value; fill in a node, or delete the row", where)
         label, condition = rows.cell(cells, "ID") or str(number), rows.condition(cells, where)
         states.append(SteadyState(label, frozenset(values.items()), condition, rows.weight(cells, where), where))
     return states

@@ -7,14 +7,12 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from pyinfer.formats.evidence.cells import Context, Reader
+from pyinfer.formats.evidence.cells import Context, Reader, Rows
 from pyinfer.formats.table import Table, find_table, source_name
 from pyinfer.model.evidence import Evidence, Observation
 from pyinfer.model.options import SPACE_OPTIONS, Source
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.plugins import plugin
-
-Rows = tuple[str, Sequence[Observation]]  # of one table, with its name
 
 
 def _readers(context: Context) -> list[Reader]:
@@ -43,7 +41,10 @@ def read_rows(sources: Sequence[Source], context: Context, known: Sequence[Rows]
         if not (rows := reader.read(table.uncommented())):
             raise InputError("the table has no observations below its header", table.header.where)
         tables.append((source_name(source), rows))
-    return _with_unique_ids([*tables, *known])
+    linked: Sequence[Rows] = [*tables, *known]
+    for reader in _readers(context):
+        linked = reader.link(linked)
+    return _with_unique_ids(linked)
 
 
 def blocks_of(rows: Sequence[Observation], context: Context) -> tuple[Evidence[Any], ...]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from pyinfer.formats.evidence.cells import Context
-from pyinfer.formats.evidence.tables import Rows, blocks_of, read_rows
+from pyinfer.formats.evidence.cells import Context, Rows
+from pyinfer.formats.evidence.tables import blocks_of, read_rows
 from pyinfer.formats.models.networks import network_of, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.problem import Problem

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pyinfer.formats.evidence.cells import Context
+from pyinfer.formats.evidence.cells import Context, Rows
 from pyinfer.formats.evidence.layout import Layout, Sources, read_json, table_kind
-from pyinfer.formats.evidence.tables import Rows, blocks_of, find_evidence
+from pyinfer.formats.evidence.tables import blocks_of, find_evidence
 from pyinfer.formats.evidence.trajectories import TrialReader
 from pyinfer.formats.models.networks import network_of, read_prior
 from pyinfer.formats.names import Names, Species, rename_rule

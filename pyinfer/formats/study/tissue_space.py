@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from pyinfer.formats.evidence.tables import Rows
+from pyinfer.formats.evidence.cells import Rows
 from pyinfer.formats.names import Species
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.study.interactions import from_graph, generate, listed_interactions, term_size

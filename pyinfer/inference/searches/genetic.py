@@ -75,13 +75,14 @@ class Search(BaseSearch[ModelSpace, Network]):
                 "no exact fit was found, and the genetic search honours only constraints that forbid or require "
                 "edges; simplify them, or use --method exact with a higher --effort"
             )
-        # The search matches attractors greedily and cuts long runs short, so there the scorer picks the best.
-        rivals = obeying if self.study.horizons and not self.run.stop else ()
+        # Where the search cuts long runs short or guesses unknown values, the scorer picks the best.
+        estimated = self.study.horizons or any(block.completed for block in self.study.evidence)
+        rivals = obeying if estimated and not self.run.stop else ()
         best = min(rivals, key=lambda model: _rank(score_candidate(model, self.study)), default=obeying[0])
         return replace(finding, models=[best], method="genetic")
 
     def _ceiling(self, finding: Finding) -> float:
-        return self.study.max_score if finding.ceiling is None else finding.ceiling
+        return self.study.ceiling if finding.ceiling is None else min(finding.ceiling, self.study.ceiling)
 
     def simplify(self, finding: Finding, share: float) -> Network:
         return self._search.simplify(finding.models[0], self._ceiling(finding), share)

@@ -1,0 +1,153 @@
+"""Tables of time series: a row per time point, and a column per node."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from pyinfer.evidence.series import Series, TimePoint
+from pyinfer.formats.evidence.cells import BITS, CONDITION_TITLES, ROW_COLUMNS, Cells, Reader, Rows, parse_bit
+from pyinfer.formats.evidence.steady_states import StateReader
+from pyinfer.formats.names import Names
+from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
+from pyinfer.formats.text import excerpt
+from pyinfer.model.evidence import Observation, describe
+from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
+
+COLUMNS = {
+    **ROW_COLUMNS,
+    "time": ("time", "times", "timepoint", "timestep", "step", "steps"),
+    "series": ("series", "experiment", "run", "trajectory", "name"),
+    "replicate": ("replicate", "rep"),
+    "fixed point": ("fixedpoint",),
+}
+FLAGS = BITS | {"yes": 1, "y": 1, "x": 1, "no": 0, "n": 0} | dict.fromkeys(MISSING, 0)
+MAX_STEPS, MAX_VALUES = 10_000, 5_000_000  # of one series; time points times nodes
+
+
+def _title(cell: str, names: Names) -> str:
+    """Without a unit in brackets. A node's name is no title."""
+    return "?" if cell in names else fold(re.sub(r"[(\[].*[)\]]$", "", cell))
+
+
+def _untitled(cells: Sequence[str]) -> bool:
+    """ModRev leaves out the titles of the series and the step."""
+    return len(cells) > 2 and [re.sub(r"^unnamed\d$", "", fold(cell)) for cell in cells[:2]] == ["", ""]
+
+
+class SeriesReader(Reader):
+    row_type, expects = TimePoint, "series need a column 'Time' and a column per node"
+
+    def recognises(self, cells: list[str], doubt: int) -> bool:
+        timed = any(_title(cell, self.names) in COLUMNS["time"] for cell in cells)
+        if timed or doubt:
+            return (timed or _untitled(cells)) and any(cell in self.names for cell in cells)
+        return _untitled(cells) and cells[2] in self.names
+
+    def read(self, table: Table) -> Sequence[Observation]:
+        titles = [_title(cell, self.names) for cell in table.header.cells]
+        if not set(titles).intersection(COLUMNS["time"]):
+            if not any(row.cells[0] for row in table.rows) or not any(
+                re.fullmatch(NUMBER, row.cells[1]) for row in table.rows
+            ):
+                return StateReader(self.context).read(table)  # it only starts further to the right
+            titles[:2] = "series", "time"
+        return _points(table, titles, self.names)
+
+    def link(self, tables: Sequence[Rows]) -> Sequence[Rows]:
+        """Series of one name in two tables are two series."""
+        uses = Counter(name for _, rows in tables for name in {r.series for r in rows if isinstance(r, TimePoint)})
+
+        def apart(row: Observation, source: str, number: int) -> Observation:
+            if isinstance(row, TimePoint) and uses[row.series] > 1:
+                return replace(row, series=f"{row.series} in table {number}, {PurePath(source).name}")
+            return row
+
+        return [(name, [apart(row, name, n) for row in rows]) for n, (name, rows) in enumerate(tables, 1)]
+
+    def block(self, rows: tuple[TimePoint, ...], alone: bool) -> Series:
+        seen = {(row.series, node) for row in rows for node, _ in row.values}
+
+        def at_rest(row: TimePoint) -> TimePoint:
+            held = {node: value for node, value in self.context.resting.items() if (row.series, node) not in seen}
+            return replace(row, condition=frozenset((held | dict(row.condition)).items())) if held else row
+
+        if len(rows) * len({node for _, node in seen}) > MAX_VALUES:
+            raise LimitError(f"the series hold over {MAX_VALUES:,} values; use fewer times or nodes", rows[0].where)
+        block = Series(tuple(map(at_rest, rows)), self.context.option("steps", "any"))
+        for course in block.courses.values() if block.steps != "any" else ():
+            for point in course.points:
+                steps, counted = point.time - course.moments[0][0].time, f"--steps {block.steps} counts steps"
+                if steps > MAX_STEPS:
+                    message = f"{counted}, and this is {steps:g} after the start; the limit is {MAX_STEPS:,}"
+                    raise LimitError(message, point.where)
+                if abs(steps - round(steps)) > 1e-9:
+                    message = f"{counted}, but this is {steps:g} after the start; use whole numbers, or --steps any"
+                    raise InputError(message, point.where)
+        return block
+
+
+def _points(table: Table, titles: list[str], names: Names) -> list[TimePoint]:
+    header = table.header
+    columns = Table(header._replace(cells=titles), table.rows).columns(COLUMNS, labels=("ID", "series", "replicate"))
+    rows = Cells(table, names, columns, [i for i, title in enumerate(titles) if title in CONDITION_TITLES])
+    valued = [
+        i for i in rows.unused() if titles[i] == "?" or any(_value(row.cells[i]) is not None for row in table.rows)
+    ]
+    table.tell_unused([*columns.values(), *rows.conditions, *valued])
+    nodes = {i: names.node(header.cells[i], header.where) for i in valued}
+    names.check()
+    if twice := [node for node, count in Counter(nodes.values()).items() if count > 1]:
+        raise InputError(f"{listing(twice)} has two columns; keep one", header.where)
+
+    courses: dict[str, dict[float, TimePoint]] = {}
+    label, inherited = "", []
+    for where, cells in table.rows:
+        condition, given = rows.condition(cells, where), rows.cell(cells, "series")
+        if "series" not in columns:
+            label = describe(condition) or "series"
+        elif label and not given:
+            inherited.append(where.line)
+        elif not (label := given):
+            raise InputError("the row names no series; fill it in", where)
+        name = " ".join(filter(None, (label, rows.cell(cells, "replicate"))))
+        time = parse_number(rows.cell(cells, "time"), "the time", where)
+        if (other := courses.setdefault(name, {}).get(time)) and other.where:
+            advice = "keep one, or tell them apart in a column 'Series' or 'Replicate'"
+            raise InputError(f"{name!r} has the time {time:g} on line {other.where.line} too; {advice}", where)
+        if (fixed := FLAGS.get(rows.cell(cells, "fixed point").lower())) is None:
+            raise InputError(
+                f"expected yes or no as 'Fixed point', got {excerpt(cells[columns['fixed point']])}", where
+            )
+        values = tuple((n, _checked(cells[i], n, where)) for i, n in nodes.items() if cells[i].lower() not in MISSING)
+        weight = rows.weight(cells, where) if values or fixed else 0.0
+        row_id = rows.cell(cells, "ID") or f"{name}@{time:g}"
+        courses[name][time] = TimePoint(row_id, name, time, values, condition, bool(fixed), weight, where)
+    if inherited:
+        notice(f"{header.where.source}: a row without a series continues the one above, on lines {listing(inherited)}")
+    return [point for course in courses.values() for point in _clamped([course[time] for time in sorted(course)])]
+
+
+def _clamped(points: list[TimePoint]) -> list[TimePoint]:
+    """A series has one perturbation, which only its first or second row needs to give."""
+    condition = next(filter(None, (point.condition for point in points[:2])), frozenset())
+    if other := next((point for point in points if point.condition and point.condition != condition), None):
+        raise InputError(
+            f"{other.series!r} starts under {describe(condition) or 'no perturbation'}, but here it has "
+            f"{describe(other.condition)}; a perturbation holds throughout a series, so begin a new one",
+            other.where,
+        )
+    return [replace(point, condition=condition) for point in points]
+
+
+def _value(text: str) -> float | None:
+    if (bit := parse_bit(text)) is not None:
+        return bit
+    return value if re.fullmatch(NUMBER, text) and 0 <= (value := float(text.replace(",", "."))) <= 1 else None
+
+
+def _checked(text: str, node: str, where: Location) -> float:
+    if (value := _value(text)) is None:
+        raise InputError(f"expected 0, 1, a number between them or a blank for {node}, got {excerpt(text)}", where)
+    return value
