@@ -103,10 +103,11 @@ def _enter(sheet: PropertySheet, row: int) -> None:
         store(sheet.walker.held, 2 * node + 1, _every(clamps[node] == 0))
 
 
-@subroutine
+@inline
 def _fault(sheet: PropertySheet, lanes: Lanes, node: int) -> None:
     store(sheet.scratch, 0, lanes)
-    if word := int(np.int64(sheet.scratch[0, 0])):
+    word = int(np.int64(sheet.scratch[0, 0]))
+    if word:
         for lane in range(TRIED):
             sheet.faults[lane] += word >> lane & 1
         if word & 1 and node >= 0:

@@ -29,7 +29,8 @@ def _suspect(worksheet: Any, rng: Rng) -> int:
     """A node, with a chance that grows with its errors."""
     draw = below(rng, worksheet.blame[-1])
     for node in range(len(worksheet.blame) - 1):
-        if (draw := draw - worksheet.blame[node]) < 0:
+        draw -= worksheet.blame[node]
+        if draw < 0:
             return node
     return -1
 

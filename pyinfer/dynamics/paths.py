@@ -43,7 +43,7 @@ def choose(lanes: Lanes, inside: Lanes, outside: Lanes) -> Lanes:
     return outside ^ (lanes & (inside ^ outside))
 
 
-@subroutine
+@inline
 def pull_on(circuit: Circuit, walker: Walker, node: int, state: Rows) -> tuple[Lanes, Lanes]:
     """The lanes in which the node's rule or clamp is surely on, and surely off."""
     on, off = apply_rule(circuit, node, state, 0)
@@ -109,7 +109,7 @@ def walk(circuit: Circuit, walker: Walker, wishes: Rows, base: int) -> int:
     return work
 
 
-@subroutine
+@inline
 def spend(walker: Walker, lanes: Lanes) -> None:
     """Count one step off in these lanes, which must have one left."""
     left = no_lanes()
@@ -124,7 +124,8 @@ def spend(walker: Walker, lanes: Lanes) -> None:
 def step_together(circuit: Circuit, walker: Walker) -> int:
     """Take all the steps left, each of which updates every node. Returns the work."""
     work, nodes = 0, len(walker.frozen)
-    while any_lane(moving := load(walker.steps, DIGITS)):
+    while any_lane(load(walker.steps, DIGITS)):
+        moving = load(walker.steps, DIGITS)
         for node in range(nodes):
             store(walker.pull, node, pull_on(circuit, walker, node, walker.state)[0])
         moved = no_lanes()
@@ -152,9 +153,11 @@ def step_singly(circuit: Circuit, walker: Walker, wishes: Rows, base: int, count
             for node in range(len(walker.frozen)):
                 value, firm = load(state, 2 * node), load(wishes, base + 2 * node + 1)
                 willing = ~firm if turn else firm & (value ^ load(wishes, base + 2 * node))
-                if any_lane(willing := willing & load(walker.steps, DIGITS)):
+                willing &= load(walker.steps, DIGITS)
+                if any_lane(willing):
                     work += 1
-                    if any_lane(change := willing & (value ^ pull_on(circuit, walker, node, state)[0])):
+                    change = willing & (value ^ pull_on(circuit, walker, node, state)[0])
+                    if any_lane(change):
                         put(state, node, value ^ change)
                         moved = True
                         if counted:
