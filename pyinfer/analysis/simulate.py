@@ -3,20 +3,23 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.analysis.sources import open_models
+from pyinfer.dynamics.runs import random_run
 from pyinfer.dynamics.synchronous import Simulator
 from pyinfer.evidence.outcomes import CATEGORIES
+from pyinfer.formats.evidence.series import COLUMNS, MAX_STEPS, MAX_VALUES
 from pyinfer.formats.models.multilevel import is_multilevel
 from pyinfer.formats.table import format_tsv
 from pyinfer.inference.jobs import File
 from pyinfer.model.evidence import Condition, describe
-from pyinfer.model.options import Source
+from pyinfer.model.options import Source, Steps
 from pyinfer.model.trajectories import Trial
 from pyinfer.runtime.errors import InputError, LimitError, notice
 from pyinfer.runtime.files import refuse_overwrite, write_text
@@ -27,6 +30,7 @@ PERTURBED = (0.1, 0.6, 0.22, 0.08)  # the chance that a condition has 0, 1, 2 or
 FURTHER_READOUTS = (0.3, 0.08, 0.03, 0.0)  # and the share of the other nodes that it observes besides the outputs
 PATIENCE = 1000  # conditions drawn in a row that bring nothing new
 BATCH = 512
+TIMES, TRIES = 6, 4  # of a series: its rows, and the runs of which it is the liveliest
 NOTE = "simulated"
 
 
@@ -35,7 +39,7 @@ class Simulation:
     text: str = field(repr=False)  # a TSV table or, for trajectories, JSON
     rows: int
     conditions: int
-    changed: int  # rows that noise made wrong
+    changed: int  # rows that noise made wrong; of series, the values
 
 
 class _Row(NamedTuple):
@@ -53,6 +57,9 @@ def simulate(
     perturb: str | Iterable[str] | None = None,
     measure: str | Iterable[str] | None = None,
     initial_states: int | None = None,
+    series: int | None = None,
+    times: int | None = None,
+    steps: Steps | None = None,
     seed: int = 0,
     force: bool = False,
 ) -> Simulation:
@@ -60,6 +67,7 @@ def simulate(
 
     `noise` is the chance that a row gets another outcome. With `initial_states`, each row is a condition with that
     many random initial states and the attractors that they reach, and `noise` is the chance that a value flips.
+    So it is with `series`, which makes that many runs from random states, each seen at `times` time points.
 
     >>> print(simulate({"A": "1", "B": "!A"}, rows=2, perturb="A KO", measure="B").text.replace("\\t", ";"), end="")
     ID;Perturbation;Observed node;Outcome;Note
@@ -68,18 +76,27 @@ def simulate(
     """
     if not 0 <= noise <= 1:
         raise InputError(f"--noise is a chance from 0 to 1, got {noise}")
-    for name, value, least in (("rows", rows, 1), ("initial-states", initial_states, 1), ("seed", seed, 0)):
+    sizes = (("rows", rows, 1), ("initial-states", initial_states, 1), ("series", series, 1), ("times", times, 2))
+    for name, value, least in (*sizes, ("seed", seed, 0)):
         if value is not None and value < least:
             raise InputError(f"--{name} must be at least {least}, got {value}")
+    if steps not in (None, *get_args(Steps)):
+        raise InputError(f"steps must be one of {', '.join(get_args(Steps))}, got {steps!r}")
+    if (rows or initial_states) if series else (times or steps):
+        raise InputError("--times and --steps go with --series N, and --rows and --initial-states do not")
     if out is not None:
         refuse_overwrite(Path(out), force)
     truth, rng = open_models([model], None).committee, np.random.default_rng(seed)
     count = rows or (
         TRAJECTORY_CONDITIONS if initial_states else min(MAX_ROWS, ROWS_PER_NODE * len(truth.dynamics.nodes))
     )
+    if series:
+        count = series * (times or TIMES)
     if count * (initial_states or 1) > MAX_ROWS:
         raise LimitError(f"at most {MAX_ROWS:,} rows or initial states can be simulated")
-    if initial_states:
+    if series:
+        found = _series(truth, perturb, measure, series, times or TIMES, steps or "any", noise, rng)
+    elif initial_states:
         if measure or is_multilevel(truth.models[0]) or (out is not None and Path(out).suffix.lower() != ".json"):
             raise InputError("--initial-states needs a Boolean model and an --out that ends in .json, and no --measure")
         found = _trajectories(truth, truth.read_perturbations(perturb), count, initial_states, noise, rng)
@@ -199,3 +216,43 @@ def _trajectories(
         held = {f"held_at_{level}": sorted(node for node, value in condition if value == level) for level in (0, 1)}
         conditions.append({"name": trial.id, **held, "initial_states": initial, "attractors": observed})
     return Simulation(json.dumps({"species": nodes, "conditions": conditions}, indent=1) + "\n", count, count, changed)
+
+
+def _series(
+    truth: Committee,
+    perturb: str | Iterable[str] | None,
+    measure: str | Iterable[str] | None,
+    count: int,
+    times: int,
+    steps: Steps,
+    noise: float,
+    rng: np.random.Generator,
+) -> Simulation:
+    """An input that is not measured is set, as a stimulus would be."""
+    if is_multilevel(model := truth.models[0]):
+        raise InputError("--series needs a Boolean model; `convert` this one to .bnet first")
+    if times > MAX_STEPS or count * times * len(model) > MAX_VALUES:
+        raise LimitError(f"series may have {MAX_STEPS:,} times, and {MAX_VALUES:,} values of all nodes together")
+    watched, inputs = truth.read_nodes(measure, "--measure"), truth.dynamics.inputs
+    outputs = set(model).difference(*(rule.names for rule in model.values()))
+    perturbations = truth.read_perturbations(perturb, but={*inputs, *outputs})
+    conditions = _conditions(truth, [node for node in inputs if node not in watched], perturbations, rng)
+    rows: list[tuple[object, ...]] = []
+    used, changed = set(), 0
+    for number, (condition, _) in zip(range(1, count + 1), conditions):
+        runs = (random_run(model, dict(condition), times, steps, rng) for _ in range(TRIES))
+        seen = max(
+            ([[state[node] for node in watched] for state in run] for run in runs),
+            key=lambda run: sum(before != after for before, after in pairwise(run)),
+        )
+        # A stream of its own, so that a seed gives the same runs at any noise.
+        flips = rng.spawn(1)[0].random((times, len(watched))) < noise
+        rows += [(f"{NOTE} {number}", describe(condition), t, *row) for t, row in enumerate((flips ^ seen).tolist())]
+        changed += int(flips.sum())
+        used.add(condition)
+    # A column that bears a node's name is read as that node.
+    name, time = (
+        next((title for title in COLUMNS[column] if title not in truth.dynamics.names), column).capitalize()
+        for column in ("series", "time")
+    )
+    return Simulation(format_tsv((name, "Perturbation", time, *watched), rows), len(rows), len(used), changed)

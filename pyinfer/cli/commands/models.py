@@ -1,7 +1,7 @@
 """Commands that read, write and make single models and studies."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from click import argument, option
@@ -11,6 +11,7 @@ from pyinfer.cli import options, summary
 from pyinfer.cli.options import FILE, flag
 from pyinfer.cli.output import Answer, Jobs
 from pyinfer.formats.study.examples import example_names
+from pyinfer.model.options import Steps
 
 commands = Jobs()
 
@@ -85,11 +86,15 @@ def rules(model: Path) -> Answer:
 @option(
     "--initial-states", type=int, metavar="N", help="Make trajectories, as JSON: N initial states in each of 10 rows."
 )
+@option("--series", type=int, metavar="N", help="Make N time series, each from a random state.")
+@option("--times", type=int, metavar="T", help="The time points of each series.  [default: 6]")
+@option("--steps", type=click.Choice(get_args(Steps)), help="From one time point to the next.  [default: any]")
 @option("--seed", type=int, help="The same seed gives the same table.  [default: 0]")
 @options.table("the experiments", "out", "force")
 @options.as_json
 def simulate(out: Path | None = None, **given: Any) -> Answer:
-    """Make an experiment table from a known model."""
+    """Make an experiment table or time series from a known model."""
     found = pyinfer.simulate(out=out, **given)
-    wrote = f"Wrote {out}: {found.rows:,} rows in {found.conditions:,} conditions, {found.changed:,} made wrong"
+    wrong = f"{found.changed:,} {'values flipped' if given.get('series') else 'made wrong'}"
+    wrote = f"Wrote {out}: {found.rows:,} rows in {found.conditions:,} conditions, {wrong}"
     return Answer([wrote] if out else None, lambda: vars(found), lambda: found.text)
