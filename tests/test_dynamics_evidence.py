@@ -87,7 +87,9 @@ class Case:
         return {row: fields[-1] for row, fields in (self.points | self.properties).items()}
 
     def only(self, rows):
-        parts = ({row: fields for row, fields in part.items() if row in rows} for part in (self.points, self.properties))
+        parts = (
+            {row: fields for row, fields in part.items() if row in rows} for part in (self.points, self.properties)
+        )
         return replace(self, **dict(zip(("points", "properties"), parts)))
 
     def best_run(self, rules, name):
@@ -126,7 +128,9 @@ class Case:
 
     def best_completion(self, rules):
         options = ([state for state in STATES if obeys(state, values)] for values in self.states.values())
-        held = ([r for r in self.properties if self.holds(rules, r, dict(zip(self.states, c)))] for c in product(*options))
+        held = (
+            [r for r in self.properties if self.holds(rules, r, dict(zip(self.states, c)))] for c in product(*options)
+        )
         return max((sum(self.weights[row] for row in rows), len(rows) == len(self.properties)) for rows in held)
 
     def judge(self, rules):
@@ -157,14 +161,19 @@ class Case:
         for name, rows in tables.items():
             (folder / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
         evidence = [folder / name for name, rows in tables.items() if name != "g.sif" and rows[1:]]
-        return pyinfer.load(folder / "g.sif", evidence, allow_constants=True, **{"steps": self.steps} if self.points else {})
+        return pyinfer.load(
+            folder / "g.sif", evidence, allow_constants=True, **{"steps": self.steps} if self.points else {}
+        )
 
 
 def random_case(seed, measured=False):
     rng = random.Random(seed)
 
     def some_values(least=1):
-        return {node: rng.choice([0, 1, 0.2, 0.5, 0.9][: 5 if measured else 2]) for node in rng.sample(NODES, rng.randint(least, 3))}
+        return {
+            node: rng.choice([0, 1, 0.2, 0.5, 0.9][: 5 if measured else 2])
+            for node in rng.sample(NODES, rng.randint(least, 3))
+        }
 
     def some_clamps():
         return frozenset([(rng.choice(NODES), rng.randrange(2))] * (rng.random() < 0.3))
@@ -179,7 +188,14 @@ def random_case(seed, measured=False):
     for name in "uv"[: rng.randint(1, 2) if measured or seed % 4 else 0]:
         clamps = some_clamps()
         for time in sorted(rng.sample(range(6), rng.randint(2, 3))):
-            case.points[f"{name}{time}"] = (name, clamps, time, some_values(), rng.random() < 0.15, rng.choice([1, 1, 2.5]))
+            case.points[f"{name}{time}"] = (
+                name,
+                clamps,
+                time,
+                some_values(),
+                rng.random() < 0.15,
+                rng.choice([1, 1, 2.5]),
+            )
     if seed % 4 < 2 and not measured:
         case.states.update({name: some_values(2 - (name == "x")) for name in "xyz"})
         for number in range(rng.randint(1, 4)):
@@ -243,7 +259,9 @@ def test_infer_finds_the_best_score(seed, method, measured, tmp_path):
 
 def random_network(rng, size):
     nodes = [f"n{i}" for i in range(size)]
-    return Network({n: rule_from_table(rng.sample(nodes, 3), rng.getrandbits(8) & rng.getrandbits(8) ^ 128) for n in nodes})
+    return Network(
+        {n: rule_from_table(rng.sample(nodes, 3), rng.getrandbits(8) & rng.getrandbits(8) ^ 128) for n in nodes}
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -25,7 +25,7 @@ from pyinfer.runtime.rng import new_rng
 from pyinfer.runtime.run import Round, Run, Stage, Stop
 
 # Work is counted in rule applications, each some nanoseconds.
-SEARCH_WORK, SIMPLIFYING_WORK = 3.6e9, 2e8  # at effort 1
+SEARCH_WORK, SIMPLIFYING_WORK, GLANCING_WORK = 3.6e9, 2e8, 1e8  # at effort 1
 SLICE_WORK = 10_000_000  # between two looks at the clock
 CANDIDATE_WORK = 5_000_000  # a candidate that needs more is discarded
 TASK_WORK = 20_000
@@ -121,6 +121,17 @@ class GeneticSearch:
         state = stage.search(self._founder(self.codec.loci.first), partial(self._generation, ceiling=ceiling))
         self.could_score, self._branching = bool(state["scores"][0] > TOO_COSTLY), state["branching"]
         return [self.codec.decode(genome) for genome in state["genomes"]]
+
+    def glance(self, ceiling: float) -> Network | None:
+        """A model at the ceiling, if a very brief search finds one."""
+        stage = self.run.stage("first look", GLANCING_WORK, 0.05)
+        state = stage.search(self._founder(self.codec.loci.first), partial(self._glance, ceiling=ceiling))
+        return self.codec.decode(state["genomes"][0]) if state["scores"][0] >= ceiling - TOLERANCE * self.unit else None
+
+    def _glance(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
+        settings, work = self.settings, GLANCING_WORK / 15 * 2**stage.round
+        climates = self._cooling(settings.warm, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
+        return self._select(state, stage, [(state["genomes"][0], climates)], min(work, stage.remaining))
 
     def simplify(self, model: Network, ceiling: float, share: float = 1.0) -> Network:
         """A model that scores at least as well, after a brief search for fewer pool edges, changes and literals."""

@@ -66,12 +66,13 @@ class GivenModel:
     def restart(self) -> None:
         """Forget the evidence so far."""
         self.facts, self._steps = Subspaces(self.wiring, 0), 0
-        self._control = driver.new_control("", self._rules, ["--opt-strategy=usc,k,0,stratify"])
-        self._control.add("stepwise", ["step"], driver.encoding(*PATHS, self._evidence, "queries/completion"))
-        self._control.ground([("base", [])])
 
     def solve(self, conflicts: float = math.inf) -> tuple[Sequence[clingo.Symbol] | None, bool]:
         """The shown atoms of the best answer set found, and whether no better one exists."""
+        if not self._steps:
+            self._control = driver.new_control("", self._rules, ["--opt-strategy=usc,k,0,stratify"])
+            self._control.add("stepwise", ["step"], driver.encoding(*PATHS, self._evidence, "queries/completion"))
+            self._control.ground([("base", [])])
         self._steps += 1
         name, step = f"facts{self._steps}", [clingo.Number(self._steps)]
         self._control.add(name, ["step"], "".join(self.facts.take()))

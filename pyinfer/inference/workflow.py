@@ -79,6 +79,8 @@ def _draft(search: AnySearch) -> Finding | None:
     if study.draft is not None and (broken := study.space.violations(study.draft)):
         notice(f"the draft is repaired, since {listing(broken)}")
         return None
+    if study.draft is None and any(block.completed for block in study.evidence):
+        return None
     if not fits_candidate(study.first_model, study) or study.draft is None or search.leaves_space:
         return None
     if request.models > 1 or request.minimise == "literals" or not search.admitted([study.first_model]):

@@ -28,6 +28,8 @@ def _best_completion(network: Network, block: Properties) -> tuple[set[str], dic
     for row, cost in zip(block.rows, costs_of([row.weight for row in block.rows])):
         stated.add(row)
         solver.facts.add("worth", "step", quoted(row.id), cost)
+    for number in stated.states.values():
+        solver.facts.add("asked", "step", number)
     while True:
         shown = defaultdict(list)
         for atom in solver.solve()[0] or ():

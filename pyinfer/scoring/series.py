@@ -1,8 +1,10 @@
 """The score of time series: for each, that of the model's run which agrees with it best."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 from pyinfer.dynamics.subspaces import GivenModel, costs_of
@@ -34,7 +36,7 @@ class FittedRun(NamedTuple):
 
 
 def score(network: Network, block: Series) -> Score:
-    runs, scored = dict(_best_runs(network, block)), {}
+    runs, scored = _best_runs(network, block), {}
     for name, course in block.courses.items():
         states = [state for moment, state in zip(course.moments, runs[name].states) for _ in moment]
         for point, state, agreement in zip(course.points, states, runs[name].points(course)):
@@ -61,36 +63,35 @@ def fits(network: Network, block: Series) -> bool:
     """Much sooner than `score` where the answer is no."""
     if block.noisy:
         return False
-    found, solver = _decoded(network, block) if _is_large(network, block) else {}, None
-    for name, course in block.courses.items():
-        if name not in found or min(found[name].points(course)) < 1:
-            solver = solver or GivenModel(network, "evidence/series")
-            if not _solved(solver, course, block.steps, None):
-                return False
-    return True
+    found = _decoded(network, block) if _is_large(network, block) else {}
+    missed = [c for name, c in block.courses.items() if name not in found or min(found[name].points(c)) < 1]
+    return not missed or bool(_solved(GivenModel(network, "evidence/series"), missed, block.steps, None))
 
 
 def _is_large(network: Network, block: Series) -> bool:
     return len(network) * sum(course.ticks[-1] + 1 for course in block.courses.values()) > SMALL
 
 
-def _best_runs(network: Network, block: Series) -> Iterator[tuple[str, FittedRun]]:
-    found, solver = _decoded(network, block) if _is_large(network, block) else {}, None
-    for name, course in block.courses.items():
-        if not ((run := found.get(name)) and run.best):
-            solver = solver or GivenModel(network, "evidence/series")
-            run = _solved(solver, course, block.steps, max(LEAST_CONFLICTS, CONFLICTS / len(block.courses)))
-        # A run that meets every row must never be missed for want of effort.
-        if solver and not (run and run.best) and not any(point.noisy for point in course.points):
-            run = _solved(solver, course, block.steps, None) or run
-        if not (run and run.best):
-            found = found or _decoded(network, block)
-            run = max(filter(None, (found[name], run)), key=lambda run: run.merit(course))
-        yield name, run
+def _best_runs(network: Network, block: Series) -> dict[str, FittedRun]:
+    """The kernel's, where they cannot be bettered; then any that miss nothing; and else the solver's optimum."""
+    runs = _decoded(network, block) if _is_large(network, block) else {}
+    if not (left := [name for name in block.courses if name not in runs or not runs[name].best]):
+        return runs
+    solver, ideal = GivenModel(network, "evidence/series"), block.rounded().courses
+    if perfect := _solved(solver, [ideal[name] for name in left], block.steps, None):
+        return runs | dict(zip(left, perfect))
+    for name in left:
+        course = block.courses[name]
+        found = _solved(solver, [course], block.steps, max(LEAST_CONFLICTS, CONFLICTS / len(left)))
+        if not (found and found[0].best):
+            runs = runs if name in runs else _decoded(network, block) | runs
+            found = [*_solved(solver, [ideal[name]], block.steps, None), runs[name], *found]
+        runs[name] = max(found, key=partial(FittedRun.merit, course=course))
+    return runs
 
 
 def _decoded(network: Network, block: Series) -> dict[str, FittedRun]:
-    from pyinfer.scoring.series_lanes import decode_runs  # numba is slow to load
+    from pyinfer.scoring.series_lanes import decode_runs  # slow to load
 
     runs = {}
     for (name, course), (states, restless) in zip(block.courses.items(), decode_runs(network, block)):
@@ -99,26 +100,41 @@ def _decoded(network: Network, block: Series) -> dict[str, FittedRun]:
     return runs
 
 
-def _solved(solver: GivenModel, course: Course, steps: Steps, conflicts: float | None) -> FittedRun | None:
-    """The best run found within so many conflicts or, for None, one that meets every row."""
+def _solved(solver: GivenModel, courses: Sequence[Course], steps: Steps, conflicts: float | None) -> list[FittedRun]:
+    """The best runs found within so many conflicts or, for None, runs that meet every row; or none."""
     solver.restart()
-    facts, number = solver.facts, add_course(solver.facts, course, steps)
-    for point in course.points:
-        facts.add("active", quoted(point.id))
-        if conflicts is not None:
-            facts.add("lenient", quoted(point.id))
-    pulls = [(tick, node, pull) for tick, own in zip(course.ticks, course.pulls) for node, pull in own.items() if pull]
-    for (tick, node, pull), cost in zip(pulls, costs_of([abs(pull) for *_, pull in pulls])):
-        facts.add("wanted", "step", f"({number},{tick})", quoted(node), int(pull > 0), cost)
+    facts, numbers = solver.facts, [add_course(solver.facts, course, steps) for course in courses]
+    for course, number in zip(courses, numbers):
+        for point, flag in product(course.points, ["active"] if conflicts is None else ["active", "lenient"]):
+            facts.add(flag, quoted(point.id))
+        stakes = [] if conflicts is None else list(_stakes(course, number))
+        for (predicate, _, arguments), cost in zip(stakes, costs_of([stake[1] for stake in stakes])):
+            facts.add(predicate, "step", *arguments, cost)
+        for tick in course.ticks:
+            facts.add("asked", "step", f"({number},{tick})")
     atoms, best = solver.solve(math.inf if conflicts is None else conflicts)
-    if atoms is None:
-        return None
-    states: dict[int, Counter[str]] = {tick: Counter() for tick in course.ticks}
+    states: dict[str, Counter[str]] = defaultdict(Counter)
     restless = set()
-    for atom in atoms:
-        if atom.name == "restless":
+    for atom in atoms or ():
+        if (name := atom.name) == "restless":
             restless.add(atom.arguments[0].string)
-        elif atom.name == "on" and (tick := (parts := atom.arguments)[0].arguments[1].number) in states:
-            states[tick][parts[1].string] = 1
-    moved = (n for n, moment in enumerate(course.moments) if any(point.id in restless for point in moment))
-    return FittedRun(list(states.values()), frozenset(moved), best)
+        elif name == "on":
+            state, node = atom.arguments
+            states[str(state)][node.string] = 1
+    return [
+        FittedRun(
+            [states[f"({number},{tick})"] for tick in course.ticks],
+            frozenset(n for n, moment in enumerate(course.moments) if any(point.id in restless for point in moment)),
+            best,
+        )
+        for course, number in zip(courses, numbers)
+        if atoms is not None
+    ]
+
+
+def _stakes(course: Course, number: int) -> Iterator[tuple[str, float, tuple[object, ...]]]:
+    """The costs of completion.lp: each one's predicate, points and arguments."""
+    for tick, moment, pulls in zip(course.ticks, course.moments, course.pulls):
+        state, ideal = f"({number},{tick})", Counter(node for node, pull in pulls.items() if pull > 0)
+        yield from (("wanted", abs(pull), (state, quoted(node), ideal[node])) for node, pull in pulls.items() if pull)
+        yield from (("forfeit", p.weight * p.agreement(ideal), (state, quoted(p.id))) for p in moment if p.fixed)

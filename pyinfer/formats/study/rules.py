@@ -1,6 +1,8 @@
 """Reads a study of rules on a graph: the network, its mechanisms and any Boolean evidence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from pyinfer.formats.evidence.cells import Context, Rows
 from pyinfer.formats.evidence.tables import blocks_of, read_rows
@@ -8,6 +10,7 @@ from pyinfer.formats.models.networks import network_of, read_prior, tell_odd_reg
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.study.knowledge import read_knowledge
+from pyinfer.model.evidence import Evidence
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.mechanisms import build_space
 from pyinfer.model.network import Network
@@ -32,6 +35,8 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
     names.check()
     tell_undefined(prior)
     tell_odd_regulators(prior)
+    if options.get("allow_constants") and not prior.rules:
+        knowledge = _with_switches(prior, knowledge, blocks_of(rows, replace(context, options={}, asked=set())))
     draft: Network | None
     if start is not None:
         space, draft = _space_with_start(prior, knowledge, start, options)
@@ -42,6 +47,17 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
     study = Study(space, blocks_of(rows, context), draft, knowledge.resting)
     _tell_inputs(study, knowledge)
     return study
+
+
+def _with_switches(prior: Prior, knowledge: Knowledge, blocks: Sequence[Evidence[Any]]) -> Knowledge:
+    """Over time, a constant differs from an input in that it may start at the other value, and so acts as a switch."""
+    if not any(block.completed for block in blocks):
+        return knowledge
+    set_by_hand = {node for block in blocks for row in block.rows for node, _ in block.condition(row)}
+    others = {*set_by_hand, *knowledge.resting, *(edge.target for edge in prior.edges)}
+    return replace(
+        knowledge, possible_constant=(*knowledge.possible_constant, *(n for n in prior.nodes if n not in others))
+    )
 
 
 def _read_start(source: Source, names: Names) -> dict[str, Rule]:

@@ -29,6 +29,10 @@ class BaseSearch(ABC, Generic[S, M]):
     def find(self, finding: Finding) -> Finding:
         """With the best model, or as many as were asked for, soon after `run.stop` turns true at the latest."""
 
+    def glance(self) -> M | None:
+        """A model at the study's ceiling, where a brief search is likely to find one before the exact engine."""
+        return None
+
     def simplify(self, finding: Finding, share: float) -> M:
         """A model that is likely to score as well as the best, and to win a tie; called if it `simplifies`."""
         raise NotImplementedError
