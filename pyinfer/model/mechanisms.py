@@ -1,11 +1,12 @@
 """From a graph and mechanisms to the model space, refusing what no rule can meet."""
 
 from dataclasses import replace
+from itertools import product
 
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.options import StudyOptions
-from pyinfer.model.rule import Literal, Rule
+from pyinfer.model.rule import Literal, Rule, Term
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
 
@@ -32,7 +33,11 @@ def build_space(
         own = None if node in undetermined else prior.rules.get(node) or Rule.copy_of(node)
         if options.get("allow_constants") and not prior.rules and edges[node].get((node, 1)) is False:
             own = None  # a graph's self-loop is an edge like any other
-        space = _graph_space(node, edges[node], own, knowledge, options)
+        flipped: list[Literal] = []
+        if options.get("flip_signs") and not (node in knowledge.rules or node in fixed or node in knowledge.choices):
+            flipped = _opposites(node, edges[node], own, prior.knowledge.necessary.get(node, ()))
+        space = _graph_space(node, edges[node] | dict.fromkeys(flipped, True), own, knowledge, options)
+        space = replace(space, groups=_flipped_gates(knowledge.gates.get(node, ()), flipped))
         if node in knowledge.rules:
             space = _given(space, knowledge.rules[node])
         elif node in fixed:
@@ -49,6 +54,22 @@ def build_space(
         if not scoring:
             spaces[node] = _checked(spaces[node], knowledge, prior.source)
     return ModelSpace(spaces)
+
+
+def _opposites(node: str, edges: dict[Literal, bool], own: Rule | None, settled: tuple[str, ...]) -> list[Literal]:
+    """Those that the graph lacks. An input's loop is no regulation, and a half-known rule has `settled` some signs."""
+    drawn = [literal for literal, pooled in edges.items() if not pooled]
+    if drawn == [(node, 1)] or (own and own.signs == {node: 1}):
+        return []
+    return [(name, -sign) for name, sign in drawn if (name, -sign) not in drawn and name not in settled]
+
+
+def _flipped_gates(gates: tuple[Term, ...], flipped: list[Literal]) -> tuple[Term, ...]:
+    """An input of an AND node stays one when its sign flips."""
+    ways = (
+        [[(name, sign)] + [(name, -sign)] * ((name, -sign) in flipped) for name, sign in sorted(gate)] for gate in gates
+    )
+    return tuple(frozenset(gate) for way in ways for gate in product(*way))
 
 
 def _graph_space(
@@ -109,7 +130,7 @@ def _with_mechanisms(space: RuleSpace, knowledge: Knowledge, scoring: bool) -> R
                     knowledge.where(mechanism, node),
                 )
     space = replace(space, required=space.required.union(regulate), necessary=frozenset(necessary))
-    return replace(space, groups=knowledge.gates.get(node, ()), together=named_groups).with_pool(())
+    return replace(space, together=named_groups).with_pool(())
 
 
 def _checked(space: RuleSpace, knowledge: Knowledge, source: str) -> RuleSpace:

@@ -100,7 +100,7 @@ def _tell_losses(prior: Prior, kind: str) -> None:
     known = prior.knowledge
     lost = {
         "rules": prior.rules if kind in GRAPHS else (),
-        "required edges": known.regulate if kind in GRAPHS else (),
+        "required edges": known.regulate if kind == "sif" else (),
         "half-known rules": [*known.necessary, *known.choices],
         "AND gates": known.gates if kind != "sif" else (),
         "resting values": known.resting if kind != "sbml" else (),

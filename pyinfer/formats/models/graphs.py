@@ -27,6 +27,7 @@ COLUMNS = {
     "target": ("target", "to", "regulated", "tgt", "targetnode", "node2"),
     "sign": ("sign", "interaction", "effect", "type", "relation", "mor", "interactiontype"),
 }
+_DEFINITE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False, "": False}
 _AND_NODE = re.compile(r"and\d+", re.IGNORECASE)
 
 
@@ -37,6 +38,7 @@ class Influence(NamedTuple):
     sign: str
     target: str
     where: Location | str
+    definite: bool = False  # it must have an effect
 
 
 def sif_name(name: str) -> str:
@@ -111,22 +113,29 @@ def read_edge_list(source: Source, name: str) -> Prior | None:
     """The graph in a table with source, sign and target columns, or None if it has no such header."""
     if not (table := find_table(source, is_edge_header)):
         return None
-    columns = table.columns(COLUMNS)
+    columns = table.columns(COLUMNS | {"definite": ("definite",)})
     if "sign" not in columns:
         raise InputError("the edge list has no column 'sign'; add one, with +, - or ? for either", table.header.where)
     table.tell_unused(columns.values())
     influences = []
     for where, cells in table.uncommented().rows:
-        influences.append(Influence(*(cells[columns[key]] for key in ("source", "sign", "target")), where))  # type: ignore[call-arg]
-        if {influences[-1].source, influences[-1].target} & {"", "#N/A"}:
+        regulator, sign, target = (cells[columns[key]] for key in ("source", "sign", "target"))
+        if {regulator, target} & {"", "#N/A"}:
             raise InputError("an edge needs both a source and a target", where)
+        text = cells[columns["definite"]] if "definite" in columns else ""
+        if (definite := _DEFINITE.get(text.lower().removesuffix(".0"))) is None:
+            raise InputError(f"expected yes, no or a blank under 'definite', got {excerpt(text)}", where)
+        influences.append(Influence(regulator, sign, target, where, definite))
     return build_graph(influences, name)
 
 
 def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str] = ()) -> Prior:
     """The inputs of a node named and1, and2... act on its targets only together."""
     entering: dict[str, dict[Literal, Location | str]] = {}
-    for regulator, sign, target, where in influences:
+    definite: dict[tuple[str, str], Location | str] = {}
+    for regulator, sign, target, where, required in influences:
+        if required:
+            definite[regulator, target] = where
         for name in {regulator, target}.difference(entering):
             refuse_date(name, where)
         entering.setdefault(regulator, {})
@@ -137,12 +146,17 @@ def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str
     and_nodes = {node for node, literals in entering.items() if literals and _AND_NODE.fullmatch(node)}
     edges: list[Edge] = []
     gates: dict[str, tuple[Term, ...]] = {}
+    regulate: dict[str, dict[str, Location | str]] = {}
     for target, literals in entering.items():
         terms: list[dict[Literal, Location | str]] = []
         for (regulator, way), where in literals.items():
             if regulator in and_nodes and (way < 0 or target in and_nodes):
                 raise InputError(f"{regulator} must activate an ordinary node; put signs on its inputs", where)
             terms.append(entering[regulator] if regulator in and_nodes else {(regulator, way): where})
+            for name, _ in terms[-1] if definite and target not in and_nodes else ():
+                through = definite.get((name, regulator)) if regulator in and_nodes else None
+                if line := definite.get((regulator, target), through):
+                    regulate.setdefault(target, {})[name] = line
         if target not in and_nodes:
             used = dict.fromkeys(literal for term in terms for literal in term)
             if (width := len({name for name, _ in used})) > MAX_REGULATORS:
@@ -153,7 +167,9 @@ def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str
     if idle := and_nodes - {name for literals in entering.values() for name, _ in literals}:
         raise InputError(f"{min(idle)} has no target; add a line '{min(idle)} 1 TARGET'", source)
     nodes = tuple(node for node in entering if node not in and_nodes)
-    return Prior(nodes, tuple(edges), knowledge=Knowledge(gates=gates), source=source)
+    places = {("regulate", n): at for n, lines in regulate.items() for at in lines.values() if isinstance(at, Location)}
+    knowledge = Knowledge(regulate={n: tuple(names) for n, names in regulate.items()}, gates=gates, locations=places)
+    return Prior(nodes, tuple(edges), knowledge=knowledge, source=source)
 
 
 def format_sif(prior: Prior) -> str:
@@ -178,5 +194,7 @@ def format_edge_list(prior: Prior) -> str:
     edges = list(prior.edges)
     linked = {node for edge in edges for node in edge[:2]}
     edges += [Edge(node, node, 1) for node in prior.nodes if node not in linked]
-    rows = [(source, sign, target) for source, target, sign in edges]
-    return format_tsv(("source", "sign", "target"), rows).replace("\t", ",")  # no name holds either
+    required = prior.knowledge.regulate
+    header = ("source", "sign", "target", "definite")[: 4 if required else 3]
+    rows = [(a, sign, b, "yes" if a in required.get(b, ()) else "no")[: len(header)] for a, b, sign in edges]
+    return format_tsv(header, rows).replace("\t", ",")  # no name holds either

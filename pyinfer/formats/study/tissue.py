@@ -93,6 +93,9 @@ def read(problem: Problem) -> BooleanStudy:
     if on_graph:
         study = _on_graph(builder, prior, draft, others, [(reader.source, trials)])
     else:
+        if options.get("flip_signs"):
+            advice = "list both signs, as ? does in a graph, or pass --rules monotone"
+            raise InputError(f"--flip-signs does not go with dominant inhibition, which has no pool; {advice}")
         if prior and (problem.scoring or flat):  # a model, and no graph of species
             prior, draft = None, draft or read_model(prior, tissue)
         space, draft = builder.interactions(prior, draft)

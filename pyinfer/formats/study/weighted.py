@@ -84,6 +84,8 @@ def _network(source: Source, levels: int | None, scoring: bool) -> tuple[Multile
         network = MultilevelNetwork.from_graph(prior.nodes, edges, 2 if levels is None else levels)
         if prior.rules or prior.knowledge.gates:
             notice(f"{prior.source}: only its signed edges are used in a multi-level study, not its logic")
+        if required := [node for node in prior.knowledge.regulate if node not in inputs and node not in prior.rules]:
+            notice(f"{prior.source}: a multi-level study does not require the edges of {listing(required)}")
     variables = tuple(variable._replace(name=spelt.get(variable.name, variable.name)) for variable in network.variables)
     top = (levels or 2) - 1
     resting = {spelt.get(node, node): on * top for node, on in prior.knowledge.resting.items()}
