@@ -14,7 +14,16 @@ from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.evidence.outcomes import Experiment, Outcomes
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
-from pyinfer.scoring.outcomes import KERNEL_WORK, add_up, build_outcomes, new_scoresheet, predict_block, score
+from pyinfer.scoring.outcomes import (
+    KERNEL_WORK,
+    add_up,
+    build_outcomes,
+    in_table_order,
+    new_scoresheet,
+    predict_block,
+    predictions,
+    score,
+)
 
 Subspace = NDArray[np.uint8]  # over `Checker.columns`: 0, 1, or 2 for free
 
@@ -36,12 +45,19 @@ class Checker:
         self.sheet = new_scoresheet(outcomes, wiring)._replace(memory=memory)
         self.columns = {wiring.nodes[node]: column for column, node in enumerate(memory.kept.tolist())}
 
-    def failures(self, network: Network, active: Collection[str] | None) -> list[Failure]:
+    def _fill(self, network: Network) -> bool:
+        """False if some condition has too many trap spaces for the sheet."""
         self._circuit, unfinished = build_circuit(network, self.facts.wiring), False
         for block in range(len(self.sheet.planes)):
             self._explore(block)
             unfinished |= bool(self.sheet.memory.unfinished.any())
-        if unfinished:
+        return not unfinished
+
+    def predictions(self, network: Network) -> list[float]:
+        return in_table_order(self.sheet) if self._fill(network) else predictions(network, self.evidence)
+
+    def failures(self, network: Network, active: Collection[str] | None) -> list[Failure]:
+        if not self._fill(network):
             unmet = [position for position, row in enumerate(score(network, self.evidence).rows) if not row.met]
         else:
             add_up(self.sheet)

@@ -33,6 +33,11 @@ def is_definite(row: Experiment) -> bool:
     return row.outcome.low == 1 or row.outcome.high == 0
 
 
+def thousandths(row: Experiment) -> tuple[int, int]:
+    """Its range, rounded outwards."""
+    return math.floor(1000 * row.outcome.low), math.ceil(1000 * row.outcome.high)
+
+
 @dataclass
 class _Held:
     """What the program holds about one condition."""
@@ -61,8 +66,7 @@ class Encoder(encoder.Encoder[Outcomes]):
 
     def open_all(self) -> None:
         for clamps in self.experiments:
-            if clamps not in self.trials:
-                self._open(clamps)
+            self.open(clamps)
 
     def refute(self, candidate: Network, rows: Collection[str] | None, exclude: Exclude | None, room: float) -> bool:
         failures = self.checker.failures(candidate, rows)
@@ -71,8 +75,8 @@ class Encoder(encoder.Encoder[Outcomes]):
             if self.facts.size > room:
                 break
             if failure.condition not in self.trials:
-                self._open(failure.condition)
-            elif not self._probe(failure) and exclude:
+                self.open(failure.condition)
+            elif not self.probe(failure) and exclude:
                 # A mean depends on rules downstream too, so only clamped nodes can be left out.
                 exclude(set(self.facts.wiring.nodes).difference(dict(failure.condition)), failure.rows[0].id)
         return bool(failures)
@@ -148,8 +152,7 @@ class Encoder(encoder.Encoder[Outcomes]):
         rows = self.experiments[clamps]
         number = self.facts.condition(clamps, self.facts.wiring.nodes if whole else (row.node for row in rows))
         for row in rows:
-            low, high = math.floor(1000 * row.outcome.low), math.ceil(1000 * row.outcome.high)
-            self.facts.add("observed", quoted(row.id), number, quoted(row.node), low, high)
+            self.facts.add("observed", quoted(row.id), number, quoted(row.node), *thousandths(row))
         return number
 
     def _witness(self, condition: int) -> int:
@@ -183,7 +186,9 @@ class Encoder(encoder.Encoder[Outcomes]):
             self._team("panel", condition, panel)
         return condition
 
-    def _open(self, clamps: Condition) -> None:
+    def open(self, clamps: Condition) -> None:
+        if clamps in self.trials:
+            return
         definite = all(map(is_definite, self.experiments[clamps]))
         trial = self.trials[clamps] = _Held(self._condition(clamps, whole=not definite))
         if definite:
@@ -210,7 +215,7 @@ class Encoder(encoder.Encoder[Outcomes]):
         for probe in trial.probes.values():
             facts.add("listed", "step", probe, trial.census)
 
-    def _probe(self, failure: Failure) -> bool:
+    def probe(self, failure: Failure) -> bool:
         """Add a state of a minimal trap space that the program has overlooked. False if there is none."""
         trial, facts, columns = self.trials[failure.condition], self.facts, self.checker.columns
         wanted = [(columns[row.node], row.outcome.low) for row in failure.rows if is_definite(row)]

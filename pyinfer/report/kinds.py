@@ -122,6 +122,7 @@ PRESENTATIONS = {
         _points_lost,
         caption="A prediction runs from 0 (OFF) to 1 (ON); between, the node oscillates or has several outcomes.",
     ),
+    "comparisons": Presentation(caption="The row's own prediction comes first, then that of the row it names."),
     "steady_states": Presentation(_steady_states),
     "trajectories": Presentation(_reached_states, _attractors_in_words, unit="similarity"),
     "levels": Presentation(_level_errors, unit="kappa", additive=False),

@@ -218,6 +218,15 @@ def score(network: Network, evidence: Outcomes) -> Score:
     return Score.of(rows, {"mse": math.fsum(w * error for w, error in errors) / weight} if weight else {})
 
 
+def predictions(network: Network, evidence: Outcomes) -> list[float]:
+    return in_table_order(_filled_sheet(network, evidence))
+
+
+def in_table_order(sheet: Scoresheet) -> list[float]:
+    """Its predictions."""
+    return list(map(float, sheet.predicted[np.argsort(sheet.outcomes.position)]))
+
+
 def _filled_sheet(network: Network, evidence: Outcomes) -> Scoresheet:
     wiring = wire({node: rule.signs for node, rule in network.items()}, evidence.observed)
     sheet = new_scoresheet(outcomes := build_outcomes(evidence, wiring, network.inputs), wiring)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pyinfer.evidence.outcomes import CATEGORIES, Experiment, Outcome, Outcomes
 from pyinfer.formats.evidence import midas
 from pyinfer.formats.evidence.cells import CONDITION_TITLES, ROW_COLUMNS, Cells, Reader
+from pyinfer.formats.evidence.comparisons import Unlinked, needs_link
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
@@ -38,7 +38,7 @@ class OutcomeReader(Reader):
         flat = option("flat", False)
         if midas.is_header(table.header.cells):
             return midas.read_midas(table, self.names, option("time_point"), option("cell_line"))
-        return [replace(row, flat=True) if flat else row for row in _experiments(table, self.names)]
+        return _experiments(table, self.names, flat)
 
     def block(self, rows: tuple[Experiment, ...], alone: bool) -> Outcomes:
         return Outcomes(rows, self.context.resting)
@@ -57,7 +57,8 @@ def parse_outcome(text: str, where: Location) -> Outcome:
     elif match := _RANGE.fullmatch(text):
         low, high = (parse_number(end, "the outcome", where) for end in match.groups() if end)
     else:
-        expected = f"{', '.join(CATEGORIES)}, a number or a range such as 0.2..0.6"
+        relative = "'higher than ID', 'lower than ID' or 'same as ID'"
+        expected = f"{', '.join(CATEGORIES)}, a number, a range such as 0.2..0.6, {relative}"
         raise InputError(f"expected an outcome ({expected}), got {excerpt(text)}", where)
     if not 0 <= low <= high <= 1:
         raise InputError(f"an outcome lies between 0 and 1, low end first; got {text!r}. Scale the data", where)
@@ -69,7 +70,7 @@ def _has_outcomes(cells: list[str]) -> bool:
     return all(titles.intersection(EXPERIMENT_COLUMNS[column]) for column in ("observed node", "outcome"))
 
 
-def _experiments(table: Table, names: Names) -> list[Experiment]:
+def _experiments(table: Table, names: Names, flat: bool) -> list[Observation]:
     titles = table.header.cells
     conditions = [i for i, title in enumerate(titles) if fold(title) in CONDITION_TITLES]
     rows = Cells(table, names, table.columns(EXPERIMENT_COLUMNS), conditions)
@@ -79,17 +80,20 @@ def _experiments(table: Table, names: Names) -> list[Experiment]:
         _refuse_hidden_clamps(table, i, names)
     if ignored:
         notice(f"{table.header.where}: columns not used: {listing(titles[i] or f'column {i + 1}' for i in ignored)}")
-    experiments = []
+    experiments: list[Observation] = []
     for number, (where, cells) in enumerate(table.rows, 1):
         if not (node := rows.cell(cells, "observed node")):
             raise InputError("the row has no observed node; name one, or delete the row", where)
         condition = rows.condition(cells, where)
         if extra := [f"{titles[i]}={cells[i]}" for i in clamped if cells[i].lower() not in MISSING]:
             condition = parse_condition([*(cells[i] for i in conditions), *extra], names, where)
-        outcome = parse_outcome(rows.cell(cells, "outcome"), where)
+        outcome = None if needs_link(text := rows.cell(cells, "outcome")) else parse_outcome(text, where)
         label, note = rows.cell(cells, "ID") or str(number), rows.cell(cells, "note")
-        weight = rows.weight(cells, where)
-        experiments.append(Experiment(label, condition, names.node(node, where), outcome, weight, note, where))
+        weight, node = rows.weight(cells, where), names.node(node, where)
+        if outcome is None:
+            experiments.append(Unlinked(label, condition, node, text, weight, note, where))
+        else:
+            experiments.append(Experiment(label, condition, node, outcome, weight, note, where, flat))
     return experiments
 
 

@@ -35,7 +35,7 @@ def read_rows(sources: Sequence[Source], context: Context, known: Sequence[Rows]
     tables: list[Rows] = []
     for source in sources:
         if not (found := find_evidence(source, context)):
-            expected = "; ".join(reader.expects for reader in _readers(context))
+            expected = "; ".join(reader.expects for reader in _readers(context) if reader.expects)
             raise InputError(f"found no header row: {expected}", source_name(source))
         reader, table = found
         if not (rows := reader.read(table.uncommented())):

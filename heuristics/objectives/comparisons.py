@@ -1,0 +1,56 @@
+"""Relative outcomes as an objective."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyinfer.dynamics.circuit import Circuit
+from pyinfer.dynamics.wiring import Wiring
+from pyinfer.evidence.comparisons import Comparisons
+from pyinfer.heuristics.objectives import outcomes
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, appraise, implement
+from pyinfer.model.space import RuleStudy
+from pyinfer.runtime.rng import Rng, below
+from pyinfer.scoring.comparisons import Pairs, compare, new_pairs
+from pyinfer.scoring.outcomes import Scoresheet
+
+
+class ComparisonSheet(NamedTuple):
+    sides: Scoresheet
+    pairs: Pairs  # they point at the rows of that sheet
+    nodes: NDArray[np.int64]  # (rows, 2) those that a row compares
+
+
+class Objective:
+    def __init__(self, block: Comparisons, study: RuleStudy, wiring: Wiring) -> None:
+        self.wiring, self.unit = wiring, outcomes.typical_weight(block.rows)
+        self.sides, pairs = outcomes.Objective(block.sides, study, wiring), new_pairs(block)
+        self.nodes = np.array([wiring.index[node] for node in block.observed], np.int64)[pairs.sides]
+        self.pairs = pairs._replace(sides=np.argsort(self.sides.outcomes.position)[pairs.sides])
+
+    def worksheet(self) -> ComparisonSheet:
+        pairs = self.pairs._replace(agreement=self.pairs.agreement.copy())
+        return ComparisonSheet(self.sides.worksheet(), pairs, self.nodes)
+
+
+def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
+    predicted, _, work = appraise(worksheet.sides, circuit, budget)
+    if predicted <= TOO_COSTLY:
+        return TOO_COSTLY, TOO_COSTLY, work
+    score, smooth = compare(worksheet.pairs, worksheet.sides.predicted)
+    return score, smooth, work + len(worksheet.nodes) // 4
+
+
+def _suspect(worksheet: Any, rng: Rng) -> int:
+    """Either node of the first row that fails, from a random one on."""
+    rows = len(worksheet.nodes)
+    offset = below(rng, rows)
+    for step in range(rows):
+        row = (offset + step) % rows
+        if worksheet.pairs.agreement[row] < 1:
+            return int(worksheet.nodes[row, below(rng, 2)])
+    return -1
+
+
+implement(ComparisonSheet, _appraise, _suspect)
