@@ -156,4 +156,5 @@ def rename(prior: Prior, renamed: Mapping[str, str]) -> Prior:
         frozenset(map(new, prior.unknown)),
         {alias: tuple(map(new, nodes)) for alias, nodes in aliases.items()},
         prior.source,
+        prior.annotations,
     )

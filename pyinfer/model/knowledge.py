@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Rule, Term
@@ -45,6 +46,15 @@ class _RuleEdges(Collection[Edge]):
         return edge in self.network.edges()
 
 
+class Annotation(NamedTuple):
+    """One of Sketchbook's lines. It keeps the file's names, which are aliases of any renamed nodes."""
+
+    kind: str
+    id: str
+    fields: Mapping[str, Any]
+    where: Location
+
+
 @dataclass(frozen=True)
 class Prior:
     """All that a network file says: a signed graph, with rules for none, some or all of its nodes.
@@ -60,6 +70,7 @@ class Prior:
     unknown: frozenset[str] = frozenset()
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # other names, and the nodes that bear them
     source: str = "<network>"
+    annotations: tuple[Annotation, ...] = ()
 
     @classmethod
     def from_rules(cls, rules: Mapping[str, Rule], source: str = "<network>") -> "Prior":

@@ -5,6 +5,7 @@ import re
 from pyinfer.formats.formula import is_name
 from pyinfer.formats.models.bnet import Definitions, statements
 from pyinfer.formats.models.sketch import Sketch, parse_sketch
+from pyinfer.formats.models.sketchbook import read_annotations
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.knowledge import Knowledge, Prior
@@ -41,8 +42,12 @@ def parse_aeon(text: str, source: str = "<string>") -> Prior:
     {'B': ('A',)}
     """
     graph, formulas, rules = _read_lines(text, source)
-    if properties := re.findall(r"(?m)^#!\s*(?:dynamic|static)_property", text):
-        notice(f"{source}: Sketchbook's properties are not used ({len(properties)}); give observations as a table")
+    arrows = {
+        (name, node): ([sign for other, sign in edges.literals if other == name], name in edges.required)
+        for node, edges in graph.items()
+        for name in edges.lines
+    }
+    annotations = read_annotations(text, source, arrows, formulas)
     sketches = {node: parse_sketch(formula, graph, rules.lines[node]) for node, formula in formulas.items()}
     _refuse_shared_functions(sketches, rules, graph)
     necessary: dict[str, tuple[str, ...]] = {}
@@ -77,7 +82,7 @@ def parse_aeon(text: str, source: str = "<string>") -> Prior:
         | {(key, node): where for node, where in rules.lines.items() for key in ("rules", "choices", "necessary")},
     )
     edges = tuple(Edge(name, node, sign) for node, regulation in graph.items() for name, sign in regulation.literals)
-    return Prior(tuple(graph), edges, dict(rules), knowledge, unknown, source=source)
+    return Prior(tuple(graph), edges, dict(rules), knowledge, unknown, source=source, annotations=annotations)
 
 
 def _read_lines(text: str, source: str) -> tuple[dict[str, _Regulation], dict[str, str], Definitions]:

@@ -58,7 +58,7 @@ def convert(
 def _as_multilevel(source: Source) -> MultilevelNetwork:
     if is_multilevel(source):
         return read_multilevel(source)
-    prior = read_prior(source)
+    _tell_annotations(prior := read_prior(source))
     resting = dict(prior.knowledge.resting)
     return replace(from_boolean(network_of(prior)), extras={RESTING: resting} if resting else {})
 
@@ -108,3 +108,10 @@ def _tell_losses(prior: Prior, kind: str) -> None:
     for what, nodes in lost.items():
         if nodes:
             notice(f"the new file does not hold the {what} of {listing(nodes)}")
+    _tell_annotations(prior)
+
+
+def _tell_annotations(prior: Prior) -> None:
+    for kind in dict.fromkeys(line.kind for line in prior.annotations):
+        lost = listing(line.id for line in prior.annotations if line.kind == kind)
+        notice(f"the new file does not hold Sketchbook's #!{kind} lines: {lost}")

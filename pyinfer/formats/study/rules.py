@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pyinfer.formats.evidence.cells import Context, Rows
 from pyinfer.formats.evidence.tables import blocks_of, read_rows
-from pyinfer.formats.models.networks import network_of, read_prior, tell_odd_regulators, tell_undefined
+from pyinfer.formats.models.networks import network_of, read_network, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.problem import Problem
 from pyinfer.formats.study.knowledge import read_knowledge
+from pyinfer.formats.study.sketchbook import read_properties
 from pyinfer.model.evidence import Evidence
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.mechanisms import build_space
@@ -26,10 +28,15 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
     """Trajectories are read beforehand, and come as `known` rows with their tissue."""
     if problem.network is None:
         raise InputError('names no network; add a line such as network = "draft.bnet"', problem.document.source)
+    if problem.scoring and problem.evidence and _is_sketch(sketch := problem.evidence[0]):
+        sketched = replace(problem, network=sketch, evidence=problem.evidence[1:], scoring=False)
+        return replace(read(sketched, known, tissue), draft=read_network(problem.network))
     options = problem.options
     prior = read_prior(problem.network)
     names = Names(prior)
     knowledge = read_knowledge(problem.document, names, prior.knowledge)
+    if not problem.scoring:  # a model is scored on what it is given
+        known = [*known, *read_properties(prior, names)]
     rows = read_rows(problem.evidence, context := Context(names, options, tissue), known)
     start = _read_start(options["start"], names) if "start" in options and not problem.scoring else None
     names.check()
@@ -58,6 +65,10 @@ def _with_switches(prior: Prior, knowledge: Knowledge, blocks: Sequence[Evidence
     return replace(
         knowledge, possible_constant=(*knowledge.possible_constant, *(n for n in prior.nodes if n not in others))
     )
+
+
+def _is_sketch(source: Source) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == ".aeon"
 
 
 def _read_start(source: Source, names: Names) -> dict[str, Rule]:

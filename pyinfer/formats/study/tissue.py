@@ -14,6 +14,7 @@ from pyinfer.formats.names import Names, Species, rename_rule
 from pyinfer.formats.problem import Document, Problem
 from pyinfer.formats.study.interactions import find_interactions, table_interactions
 from pyinfer.formats.study.knowledge import EXAMPLES
+from pyinfer.formats.study.sketchbook import tell_unsupported
 from pyinfer.formats.study.tissue_space import OWN_KEYS, SPACE_KEYS, SpaceBuilder, check_tissue, graph_of, is_flat
 from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.interactions import InteractionModel
@@ -98,6 +99,8 @@ def read(problem: Problem) -> BooleanStudy:
             raise InputError(f"--flip-signs does not go with dominant inhibition, which has no pool; {advice}")
         if prior and (problem.scoring or flat):  # a model, and no graph of species
             prior, draft = None, draft or read_model(prior, tissue)
+        if prior:
+            tell_unsupported(prior)
         space, draft = builder.interactions(prior, draft)
         study = Study(space, blocks_of(trials, Context(species.names, options, tissue)), draft)
     return replace(study, files=tuple(files.values()))

@@ -10,6 +10,7 @@ from pyinfer.formats.models.networks import read_prior
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.formats.names import original_names
 from pyinfer.formats.problem import Problem
+from pyinfer.formats.study.sketchbook import tell_unsupported
 from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.options import Source
@@ -70,7 +71,7 @@ def _network(source: Source, levels: int | None, scoring: bool) -> tuple[Multile
             )
         return network, True
 
-    prior = read_prior(source)
+    tell_unsupported(prior := read_prior(source))
     spelt = original_names(prior)
     boolean = prior.network() if levels in (None, 2) and prior.rules else None
     if boolean:
