@@ -10,6 +10,8 @@ from pyinfer.dynamics.residual import FREE, OFF, ON, Reduction, Rules, Values
 from pyinfer.model.function import Function
 from pyinfer.runtime.driver import POLL_SECONDS, conflicts_spent, encoding, fact, new_control
 
+Start = Mapping[int, int] | None  # values of open nodes; only what some completion of them reaches is wanted
+
 MINIMAL = ("--heuristic=Domain", "--enum-mode=domRec", "--dom-mod=true,show")
 MAX_REMEMBERED = 1 << 21  # states from which the cycle is known
 
@@ -72,13 +74,23 @@ def _facts(reduction: Reduction, rules: Rules) -> Iterator[str]:
                 for way, child in enumerate(children):
                     yield fact("decision", at, reduction.wires[node][variable], way, child + offset * (child > 1))
             offset += len(diagram)
-            yield fact("forces", node, value, offset + 1 if diagram else 0)
+            yield fact("forces", node, value, offset + 1 if diagram else int(bdd.valid()))
 
 
-def trap_spaces(reduction: Reduction, rules: Rules, fixed: bool, allowance: Allowance) -> Iterator[Values]:
+def _start_facts(start: Start) -> list[str]:
+    return [fact("start", node, value) for node, value in (start or {}).items()]
+
+
+def trap_spaces(
+    reduction: Reduction, rules: Rules, fixed: bool, allowance: Allowance, start: Start = None
+) -> Iterator[Values]:
     """The minimal trap spaces, or only the fixed points, of open nodes that no other open node regulates."""
     files = ["dynamics/attractors_trap", "dynamics/attractors_fixed"][: 1 + fixed]
-    solver = _Solver(reduction, rules, allowance, files, () if fixed else MINIMAL)
+    arguments: Sequence[str] = () if fixed else MINIMAL
+    if start:
+        files.append("dynamics/attractors_reached")
+        arguments = arguments or ["--project"]
+    solver = _Solver(reduction, rules, allowance, files, arguments, _start_facts(start))
     return map(solver.values, solver.models())
 
 
@@ -94,7 +106,9 @@ def nearest_point(reduction: Reduction, observed: Mapping[int, int], allowance: 
     return best
 
 
-def cycles(reduction: Reduction, rules: Rules, update: Synchronous, allowance: Allowance) -> Iterator[list[int]]:
+def cycles(
+    reduction: Reduction, rules: Rules, update: Synchronous, allowance: Allowance, start: Start = None
+) -> Iterator[list[int]]:
     """Follow each state that some number of steps can reach; if too many are transient, take more steps.
 
     All cycles are known once no such state is left outside them (after Dubrova and Teslenko, 2011).
@@ -104,7 +118,8 @@ def cycles(reduction: Reduction, rules: Rules, update: Synchronous, allowance: A
     steps = 4
     while True:
         arguments = ["--project", "-c", f"steps={steps}"]
-        solver = _Solver(reduction, rules, allowance, ["dynamics/attractors_image"], arguments, copies=steps)
+        files = ["dynamics/attractors_image"]
+        solver = _Solver(reduction, rules, allowance, files, arguments, _start_facts(start), copies=steps)
         wasted = 0
         for model in solver.models():
             if len(seen) > len(cyclic) + MAX_REMEMBERED:

@@ -34,11 +34,7 @@ def iter_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "tra
     """
     reduction, endless = Reduction(network, clamps), Allowance(math.inf)
     if kind == "sync":
-        update, cycles = _cycles(reduction, reduction.rules, endless)
-        for cycle in cycles:
-            states = list(reduction.texts(map(update.values, cycle)))
-            first = states.index(min(states))
-            yield (*states[first:], *states[:first])
+        yield from cycle_texts(reduction, *_cycles(reduction, reduction.rules, endless))
         return
     found: Iterable[str]
     try:
@@ -48,9 +44,16 @@ def iter_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "tra
     yield from found
 
 
+def cycle_texts(reduction: Reduction, update: Synchronous, cycles: Iterable[list[int]]) -> Iterator[Attractor]:
+    for cycle in cycles:
+        states = list(reduction.texts(map(update.values, cycle)))
+        first = states.index(min(states))
+        yield (*states[first:], *states[:first])
+
+
 def count_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "trap", effort: float = 1.0) -> int:
     reduction = Reduction(network, clamps)
-    with _allowance(network, clamps, effort) as allowance:
+    with allowance_for(network, clamps, effort) as allowance:
         if kind != "sync":
             return _factored(reduction, kind == "fixed", (), allowance).count
         lengths = []
@@ -67,7 +70,7 @@ def mean_activity(network: Network, clamps: Clamps, nodes: Iterable[str]) -> dic
     # Parts that hold no wanted node multiply every count alike.
     parts = independent_parts(reduction.regulators(reduction.rules), wanted)
     reduction.rules = {n: reduction.rules[n] for part in parts if not wanted.keys().isdisjoint(part) for n in part}
-    with _allowance(network, clamps) as allowance:
+    with allowance_for(network, clamps) as allowance:
         return {wanted[node]: mean for node, mean in _factored(reduction, False, wanted, allowance).means().items()}
 
 
@@ -77,13 +80,13 @@ def nearest_fixed_point(network: Network, clamps: Clamps, values: Mapping[str, i
 
     reduction = Reduction(network, clamps)
     observed = {reduction.index[node]: int(value) for node, value in values.items()}
-    with _allowance(network, clamps) as allowance:
+    with allowance_for(network, clamps) as allowance:
         point = nearest_point(reduction, observed, allowance) if reduction.rules else {}
     return None if point is None else next(iter(reduction.texts([point])))
 
 
 @contextmanager
-def _allowance(network: Network, clamps: Clamps, effort: float = 1.0) -> Iterator[Allowance]:
+def allowance_for(network: Network, clamps: Clamps, effort: float = 1.0) -> Iterator[Allowance]:
     try:
         yield Allowance(WORK * effort)
     except OutOfWork:

@@ -22,6 +22,7 @@ class Synchronous:
         bit = {node: i for i, node in enumerate(rules)}
         self._diagrams = [
             [(bit[reduction.wires[node][variable]], low, high) for variable, low, high in Function(rule.on).diagram]
+            or [(0, int(rule.on.valid()), int(rule.on.valid()))]
             for node, rule in rules.items()
         ]
 

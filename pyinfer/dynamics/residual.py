@@ -37,9 +37,13 @@ Regulators = dict[int, list[tuple[int, int]]]  # for each open node, its open re
 
 
 class Reduction:
-    """A network under clamps, with constants propagated. Equal residuals are one object."""
+    """A network under clamps, with constants propagated. Equal residuals are one object.
 
-    def __init__(self, network: Network, clamps: Mapping[str, int]) -> None:
+    Without `settle`, a node whose rule is or becomes constant stays open, since a run may start at its other value.
+    """
+
+    def __init__(self, network: Network, clamps: Mapping[str, int], settle: bool = True) -> None:
+        self._settle = settle
         self.index = index = {node: i for i, node in enumerate(network.nodes)}
         self.wires = [[index[name] for name in rule.names] for rule in network.values()]
         self.targets: list[list[tuple[int, int]]] = [[] for _ in index]
@@ -50,7 +54,7 @@ class Reduction:
         for node, (name, rule) in enumerate(network.items()):
             if name in clamps:
                 continue
-            if (function := rule.function).constant is None:
+            if (function := rule.function).constant is None or not settle:
                 self.rules[node] = self._residual(function.bdd, ~function.bdd)
                 for variable, regulator in enumerate(self.wires[node]):
                     self.targets[regulator].append((variable, node))
@@ -83,7 +87,7 @@ class Reduction:
             for variable, node in self.targets[regulator]:
                 if rule := rules.get(node):
                     rule = rules[node] = self.given(rule, variable, value)
-                    if rule.value != OPEN:
+                    if rule.value != OPEN and self._settle:
                         values[node] = rule.value
                         del rules[node]
                         pending.append(node)

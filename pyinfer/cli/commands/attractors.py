@@ -18,6 +18,9 @@ MOST_COLUMNS = 16  # up to here, a node per line is the easier to read
 @click.command("attractors")
 @click.argument("model", type=options.FILE)
 @click.option("--set", "clamps", multiple=True, metavar="A=1,B=0", help="Clamp these nodes.")
+@click.option(
+    "--from", "start", multiple=True, metavar="A=1,B=0", help="Only those that this partly known state can reach."
+)
 @click.option("--inputs", type=click.IntRange(0, 1), metavar="0|1", help="Clamp every node that has no rule.")
 @click.option(
     "--kind",
@@ -30,12 +33,14 @@ MOST_COLUMNS = 16  # up to here, a node per line is the easier to read
 )
 @click.option("--effort", type=float, help="A multiple of the work allowed for counting.  [default: 1]")
 @options.as_json
-def command(model: Path, clamps: tuple[str, ...], count: bool, limit: int, as_json: bool, **rest: Any) -> None:
+def command(
+    model: Path, clamps: tuple[str, ...], start: tuple[str, ...], count: bool, limit: int, as_json: bool, **rest: Any
+) -> None:
     """List or count the attractors of a model."""
     from pyinfer.analysis.attractors import Attractors, attractors
 
     sys.set_int_max_str_digits(0)  # 2 ** 15000 attractors are no error
-    found = attractors(model, ",".join(clamps), **options.given(rest))
+    found = attractors(model, ",".join(clamps), start=",".join(start), **options.given(rest))
     stream: Iterator[Any]
     more: dict[str, Any] = {}
     if isinstance(found, Attractors):
