@@ -1,6 +1,6 @@
 """Lines, bars, dots and heat maps as SVG."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
@@ -22,6 +22,7 @@ class Panel(NamedTuple):
     title: str
     columns: Sequence[str]
     values: Sequence[Sequence[float | None]]
+    marked: Container[tuple[str, int]] = ()  # the cells that get a cross, by the row's name and the column's number
 
 
 def steps(points: Sequence[XY], levels: Mapping[str, float], x: str, y: str) -> Markup:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.report import charts
 from pyinfer.report.charts import Panel
@@ -12,6 +14,7 @@ from pyinfer.runtime.errors import listing
 
 MOST_BARS = 15
 MOST_CONDITIONS, MOST_ATTRACTORS, MOST_CELLS = 12, 3, 2000  # of the pictures of states
+MOST_NODES, MOST_TIMES, MOST_VALUES = 60, 24, 4  # of a picture, of a run, and in a cell of the table
 
 
 class Presentation(NamedTuple):
@@ -102,7 +105,7 @@ def _steady_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
     shown = sorted(rows, key=lambda row: row.agreement)[:MOST_CONDITIONS]
     if nodes := list(dict.fromkeys(node for row in shown for node, _, _ in row.values)):
         wrong = {node for row in shown for node, seen, got in row.values if got != seen}
-        drawn = sorted(nodes, key=lambda node: node not in wrong)[:60]
+        drawn = sorted(nodes, key=lambda node: node not in wrong)[:MOST_NODES]
         sides: dict[str, list[dict[str, float | None]]] = {
             "observed": [{node: seen for node, seen, _ in row.values} for row in shown],
             "fixed point": [{node: got for node, _, got in row.values} for row in shown],
@@ -117,6 +120,78 @@ def _steady_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
         yield Figure("steady-states", "Steady states", caption, charts.heat_map(drawn, panels, most=1))
 
 
+def _missed_values(row: RowScore) -> list[tuple[str, float, float]]:
+    """A measured number is met as well as it can be by its nearer end."""
+    return [(node, seen, got) for node, seen, got in row.values if got is not None and abs(seen - got) > 0.5]
+
+
+def _values_in_brief(score: Score, rows: Sequence[RowScore]) -> Iterator[RowScore]:
+    """Of a long list, only what the run misses; the figures have the rest."""
+    for row in rows:
+        if len(row.values) <= MOST_VALUES:
+            yield row
+        elif missed := _missed_values(row):
+            seen, got = (listing((f"{v[0]}={v[side]:.3g}" for v in missed), most=MOST_VALUES) for side in (1, 2))
+            yield row._replace(observed=f"{seen} (of {len(row.values):,} values)", predicted=got)
+        else:
+            exact = all(seen == got for _, seen, got in row.values)
+            yield row._replace(observed=f"{len(row.values):,} values", predicted="the same" + ", rounded" * (not exact))
+
+
+def _runs(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
+    by_id = {row.id: row for row in rows}
+    series = [
+        (each["name"], points)
+        for each in score.metrics["series"]
+        if (points := [(time, by_id[name]) for time, name in zip(each["times"], each["rows"]) if by_id[name].values])
+    ]
+    series.sort(key=lambda each: sum(row.score - row.weight for _, row in each[1]))
+    for position, (name, points) in enumerate(series[:MOST_CONDITIONS], 1):
+        svg, notes = _run(points)
+        if position == 1:
+            notes.insert(0, "A column per time, beside the model's run that agrees best. Grey was not measured.")
+        if position == MOST_CONDITIONS < len(series):
+            notes.append(f"Not drawn, and no worse: {listing(other for other, _ in series[position:])}.")
+        condition = points[0][1].condition
+        title = f"Series: {name}" + f" ({condition})" * (condition not in ("", name))
+        yield Figure(f"series-{position}", title, " ".join(notes), svg)
+
+
+def _run(points: Sequence[tuple[float, RowScore]]) -> tuple[Markup, list[str]]:
+    missed = Counter(node for _, row in points for node, _, _ in _missed_values(row))
+    nodes = list(dict.fromkeys(node for _, row in points for node, _, _ in row.values))
+    drawn = sorted(nodes, key=lambda node: node not in missed)[:MOST_NODES] if len(nodes) > MOST_NODES else nodes
+    worst = sorted(range(len(points)), key=lambda number: points[number][1].agreement)[:MOST_TIMES]
+    times, shown = zip(*(points[number] for number in sorted(worst)))
+
+    def panel(title: str, side: int) -> Panel:
+        states = [{value[0]: value[side] for value in row.values} for row in shown]
+        values = [[state.get(node) for state in states] for node in drawn]
+        marked = {(node, j) for j, row in enumerate(shown) for node, _, _ in _missed_values(row)}
+        return Panel(title, [f"{time:g}" for time in times], values, marked)
+
+    total = counted(sum(len(row.values) for _, row in points), "value")
+    notes = [f"It misses {missed.total():,} of {total}, marked \u00d7." if missed else f"It misses none of {total}."]
+    if restless := [f"{time:g}" for time, row in points if row.note]:
+        notes.append(f"It is at no fixed point at time {listing(restless)}.")
+    if len(drawn) < len(nodes) or len(shown) < len(points):
+        notes.append(
+            f"Shown, misses first: {len(drawn)} of {len(nodes):,} nodes, {len(shown)} of {len(points):,} times."
+        )
+    return charts.heat_map(drawn, [panel("observed", 1), panel("fitted", 2)], most=1), notes
+
+
+def _named_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
+    nodes, states = (score.metrics["completion"][key] for key in ("nodes", "states"))
+    if names := list(states)[:MOST_TIMES]:
+        drawn = nodes[:MOST_NODES]
+        panel = Panel("completed", names, [[int(states[name][i]) for name in names] for i in range(len(drawn))])
+        caption = "The states that the properties name, with unknown values filled in so that most weight holds."
+        if len(drawn) < len(nodes) or len(names) < len(states):
+            caption += f" Shown: {len(drawn)} of {len(nodes):,} nodes, {len(names)} of {len(states):,} states."
+        yield Figure("named-states", "Named states", caption, charts.heat_map(drawn, [panel], most=1))
+
+
 PRESENTATIONS = {
     "outcomes": Presentation(
         _points_lost,
@@ -124,6 +199,8 @@ PRESENTATIONS = {
     ),
     "comparisons": Presentation(caption="The row's own prediction comes first, then that of the row it names."),
     "steady_states": Presentation(_steady_states),
+    "series": Presentation(_runs, _values_in_brief, "A row of many values lists only those that the best run misses."),
+    "properties": Presentation(_named_states),
     "trajectories": Presentation(_reached_states, _attractors_in_words, unit="similarity"),
     "levels": Presentation(_level_errors, unit="kappa", additive=False),
 }
