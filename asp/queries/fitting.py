@@ -39,7 +39,8 @@ def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> F
     """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
     if study.rounded:
         return Fit("unsatisfiable")
-    if is_fit(study.first_model, study, engine):
+    # Where checking takes a solver too, a mere guess is not worth it.
+    if (study.draft or not study.completed) and is_fit(study.first_model, study, engine):
         return Fit("satisfiable", study.first_model)
     return _unroll(study, engine) if study.horizons else _widen(study, engine, relax_first)
 

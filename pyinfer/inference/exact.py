@@ -106,9 +106,7 @@ class Prover:
         first = (ON_REQUEST[0], self.budgets.first[1]) if self.thorough else self.budgets.first
         with self.engine("exact search", ON_REQUEST if alone else first) as engine:
             if study.rounded and (model := find_fit(study.rounded, engine).model):
-                self.study, self.reached_ceiling = study.rounded, True
-                claims = (*verdict_claims(study, Fit("unsatisfiable")), least_error(study))
-                return Finding([model], "unsatisfiable", "exact", study.ceiling, claims=claims)
+                return self.accept(model, "exact")
             # A draft comes with curated experiments, and those nearly always contradict each other somewhere.
             fit = find_fit(study, engine, relax_first=0.5 if study.draft and not alone else 0.0)
         finding = Finding([fit.model] if fit.model else (), fit.answer, "exact")
@@ -119,6 +117,14 @@ class Prover:
         with self.engine("finding conflicts", DIAGNOSING) as engine:
             found = diagnose(study, fit, engine, most=FIRST_CONFLICTS)
         return replace(finding, conflicts=tuple(found.conflicts), ceiling=found.ceiling)
+
+    def accept(self, model: Network, method: str) -> Finding:
+        """A model that is known to fit the study or, if that has measured numbers, the rounded one."""
+        if not (rounded := (study := self.study).rounded):
+            return Finding([model], "satisfiable", method)
+        self.study, self.reached_ceiling = rounded, True
+        claims = (*verdict_claims(study, Fit("unsatisfiable")), least_error(study))
+        return Finding([model], "unsatisfiable", method, study.ceiling, claims=claims)
 
     def settled_at_once(self, finding: Finding) -> Finding | None:
         """A small study is, and then the search need not even be compiled."""

@@ -38,6 +38,8 @@ def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
         finding = _exact(search)
         if not finding.models and request.method != "exact":
             finding = search.find(finding)
+            if search.prover and study.rounded and fits_candidate(finding.models[0], study.rounded):
+                finding = search.prover.accept(finding.models[0], finding.method)
         elif not finding.models and run.interrupted:
             finding = replace(finding, models=[study.first_model])
         if len(finding.models) == 1 and not run.interrupted:
@@ -79,7 +81,7 @@ def _draft(search: AnySearch) -> Finding | None:
     if study.draft is not None and (broken := study.space.violations(study.draft)):
         notice(f"the draft is repaired, since {listing(broken)}")
         return None
-    if study.draft is None and any(block.completed for block in study.evidence):
+    if study.draft is None and study.completed:
         return None
     if not fits_candidate(study.first_model, study) or study.draft is None or search.leaves_space:
         return None
@@ -90,7 +92,8 @@ def _draft(search: AnySearch) -> Finding | None:
 
 def _exact(search: AnySearch) -> Finding:
     if search.prover and search.request.method in ("auto", "exact"):
-        return search.prover.find()
+        model = search.glance() if search.request.method == "auto" else None
+        return search.prover.find() if model is None else search.prover.accept(model, "genetic")
     # Without an encoder, a block may still prove something by comparing its rows.
     if len(blocks := search.study.evidence) == 1 and (found := blocks[0].contradictions()):
         proofs = tuple(claim for claim in found.claims if claim.status == "proved")

@@ -104,6 +104,11 @@ class Study(Generic[S, M]):
         return None if None in watched else [node for nodes in watched for node in nodes or ()]
 
     @property
+    def completed(self) -> bool:
+        """See `Evidence.completed`."""
+        return any(block.completed for block in self.evidence)
+
+    @property
     def horizons(self) -> Horizons | None:
         return next(filter(None, (block.horizons for block in self.evidence)), None)
 

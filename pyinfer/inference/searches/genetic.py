@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pyinfer.asp.core.constraints import obeys
 from pyinfer.asp.core.guess import Scope
-from pyinfer.asp.encoding import WIDEST, Encoding
+from pyinfer.asp.encoding import WIDEST, Encoding, scopes
 from pyinfer.asp.queries.fitting import find_fit
 from pyinfer.asp.queries.shared import shared_by
 from pyinfer.asp.refinement import Refiner
@@ -21,8 +21,9 @@ from pyinfer.model.network import Edge, Network
 from pyinfer.model.results import Finding
 from pyinfer.model.space import ModelSpace, RuleStudy
 from pyinfer.runtime.errors import InputError, LimitError
-from pyinfer.scoring.study import score_candidate
+from pyinfer.scoring.study import fits_candidate, score_candidate
 
+SLOW_TO_GROUND = 100_000  # ground rules
 SAMPLING_SHARE = 0.8  # of the time left; the rest is for scoring the models again
 
 
@@ -76,10 +77,16 @@ class Search(BaseSearch[ModelSpace, Network]):
                 "edges; simplify them, or use --method exact with a higher --effort"
             )
         # Where the search cuts long runs short or guesses unknown values, the scorer picks the best.
-        estimated = self.study.horizons or any(block.completed for block in self.study.evidence)
-        rivals = obeying if estimated and not self.run.stop else ()
+        rivals = obeying if (self.study.horizons or self.study.completed) and not self.run.stop else ()
         best = min(rivals, key=lambda model: _rank(score_candidate(model, self.study)), default=obeying[0])
         return replace(finding, models=[best], method="genetic")
+
+    def glance(self) -> Network | None:
+        study = self.study
+        if not self.prover or Encoding(study, next(scopes(study))).eager_size < SLOW_TO_GROUND:
+            return None
+        model = self._search.glance(study.ceiling)
+        return model if model and self.admitted([model]) and fits_candidate(model, study.rounded or study) else None
 
     def _ceiling(self, finding: Finding) -> float:
         return self.study.ceiling if finding.ceiling is None else min(finding.ceiling, self.study.ceiling)
