@@ -99,7 +99,9 @@ def peers(_: argparse.Namespace) -> None:
 
 def noise(given: argparse.Namespace) -> None:
     """From the corpus's models of 20 to 100 nodes, in the order of their names; only their graphs are given."""
-    truths = [p for p in sorted((DATA / "corpus" / "models").glob("*.bnet")) if 20 <= len(read_prior(p).nodes) <= 100]
+    truths = [
+        p for p in sorted((DATA / "corpus" / "models").glob("*.bnet")) if given.least <= len(read_prior(p).nodes) <= 100
+    ]
 
     def rows() -> Iterator[tuple[object, ...]]:
         for truth in truths[given.first :: given.every][: given.models]:
@@ -131,7 +133,15 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("job", choices=["commands", "peers", "noise"])
     parser.add_argument("--steps", default="any", choices=["any", "sync", "async"])
     parser.add_argument("--effort", type=float, default=1.0)
-    for name, default in (("series", 10), ("times", 8), ("seed", 0), ("models", 10), ("first", 0), ("every", 1)):
+    for name, default in (
+        ("series", 10),
+        ("times", 8),
+        ("seed", 0),
+        ("models", 10),
+        ("first", 0),
+        ("every", 1),
+        ("least", 20),
+    ):
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args(arguments)
     logging.getLogger("pyinfer").setLevel(logging.ERROR)

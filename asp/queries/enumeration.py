@@ -10,7 +10,7 @@ from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.guess import Scope
 from pyinfer.asp.core.rules import RuleGuess, decode
 from pyinfer.asp.encoding import UNROLLED, WIDEST, Encoding, wide_encodings
-from pyinfer.asp.queries.spreading import spread_fits
+from pyinfer.asp.queries.spreading import scattered_fits, spread_fits
 from pyinfer.asp.refinement import COUNTING_WORK as UNROLLED_COUNTING_WORK
 from pyinfer.asp.refinement import Refiner
 from pyinfer.model.counting import count_nested_models
@@ -77,11 +77,21 @@ def list_fits(
     first: Iterable[Network] = (),
 ) -> Listing:
     """Unless `keep`, the models are only counted. Interactions are listed from the `first` ones on."""
+    if study.rounded:
+        return Listing(0, True)
     if not (horizons := study.horizons):
         free = not (keep or study.rows or engine.constraints)
         if free and isinstance(study.space, ModelSpace) and (total := count_nested_models(study.space)) is not None:
             return Listing(min(total, limit or total), total <= (limit or total), capped=total > (limit or total))
-        return _by_factors(Encoding(study, Scope(WIDEST)), engine, limit, keep)
+        if diverse and keep and limit:
+            with engine.share(0.8) as part:
+                if len(models := scattered_fits(study, part, limit + 1)) > limit:
+                    return Listing(limit, False, models[:limit], True)
+        encoding = Encoding(study, Scope(WIDEST))
+        if encoding.eager_size and not encoding.is_affordable(engine):
+            models = scattered_fits(study, engine, limit or MOST_LISTED)
+            return Listing(len(models), False, models if keep else (), len(models) == limit)
+        return _by_factors(encoding, engine, limit, keep)
     limit = limit or (math.ceil(MOST_UNROLLED * engine.stage.run.effort) if keep else None)
     best = Listing(0, False)
     for number, encoding in enumerate(wide_encodings(study, engine)):

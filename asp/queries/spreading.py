@@ -1,4 +1,4 @@
-"""Listing the fits of an unrolled program, which are very many, so that unlike ones come first."""
+"""Listing fits where they are very many, so that unlike ones come first."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,12 +7,15 @@ import numpy as np
 
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.guess import SMALL_FIRST, Bits, Guess
-from pyinfer.asp.encoding import Encoding
+from pyinfer.asp.encoding import Encoding, scopes
 from pyinfer.asp.refinement import COUNTING_WORK, Refiner
 from pyinfer.model.network import Network
+from pyinfer.model.rule import Rule
+from pyinfer.model.study import BooleanStudy
 
 # Seeds are subset-minimal fits, which differ far more than a solver's consecutive answers.
 FEWEST_SEEDS, SEEDS, MOST_SEEDS = 200, 1000, 10_000
+MOST_REPEATS = 20  # in a row; a few terms can spell one rule in several orders
 WALKERS, WALKER_BITS = 10_000, 20_000_000
 
 
@@ -49,6 +52,21 @@ def spread_fits(
     if False in guess.check(listed, study, stage.run.stop):
         raise RuntimeError("the solver and the simulator disagree on a model; please report this with the study")
     return guess.models(listed), complete and len(found) <= limit
+
+
+def scattered_fits(study: BooleanStudy, engine: Engine, limit: int) -> list[Network]:
+    """Up to `limit` fits, each from a search that makes its free choices at random. Short rules are tried first."""
+    arguments = ["--sign-def=rnd", "--save-progress=0", f"--seed={engine.stage.rng().integers(1 << 31)}"]
+    found: dict[tuple[Rule, ...], Network] = {}
+    for encoding in (Encoding(study, scope) for scope in scopes(study)):
+        if len(found) == limit or not encoding.is_affordable(engine):
+            break
+        refiner, repeats = Refiner(encoding, engine, arguments=arguments), 0
+        while len(found) < limit and repeats < MOST_REPEATS and (models := refiner.solve().models):
+            repeats = repeats + 1 if (rules := tuple(models[0].values())) in found else 0
+            found[rules] = models[0]
+            refiner.program.forbid([refiner.identity(refiner.latest)])
+    return list(found.values())
 
 
 def _farthest_first(models: list[Bits], most: int, guess: Guess) -> list[Bits]:

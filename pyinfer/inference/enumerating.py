@@ -19,8 +19,10 @@ UNSPLIT_WORK, ENUMERATING_WORK = 4e6, 1e8  # at effort 1, in about microseconds
 
 
 def enumerate_study(study: BooleanStudy, run: Run, limit: int | None, count: bool, diverse: bool) -> Enumeration:
-    if diverse and not (study.horizons and len(study.evidence) == 1):
-        raise InputError("--diverse applies to studies of initial states alone; here, use `infer --models N`")
+    if diverse and study.horizons and len(study.evidence) > 1:
+        raise InputError("--diverse takes initial states only alone; in a mix, use `infer --models N`")
+    if diverse and not (limit or study.horizons):
+        raise InputError("--diverse chooses among the models; say how many with --limit")
     # What is not done at once is split into parts that workers can share; the parts do not depend on the workers.
     parts = [] if limit or study.horizons or not study.rows else split(study)
     work, share = (
@@ -36,6 +38,8 @@ def enumerate_study(study: BooleanStudy, run: Run, limit: int | None, count: boo
 
 
 def _claims(study: BooleanStudy, found: Listing, limit: int | None) -> Iterator[Claim]:
+    if study.noisy and not found.total:
+        yield Claim("note", "Measured numbers are seldom met exactly; `infer --models N` finds models that come near")
     if found.complete:
         if study.horizons:
             yield Claim("proved", f"there is no other fitting model, {within(None)}.")

@@ -160,4 +160,4 @@ class Prover:
         """Of this study or a part of it, as many as were asked for."""
         work, share = self.budgets.listing
         with self.engine("listing models", (work + WORK_PER_MODEL * self.request.models, share), study) as engine:
-            return list_fits(study, engine, self.request.models, keep=True, first=[first]).models
+            return list_fits(study, engine, self.request.models, True, study.completed, [first]).models
