@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from math import lcm
+from math import fsum, lcm
 from typing import NamedTuple
 
 from pyinfer.asp.core.engine import Engine
@@ -53,7 +53,10 @@ def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = N
     if any(encoder.limits_score and encoder.views(suspects) for encoder in encoding.encoders):
         with engine.share(0.4) as part:
             ceiling = Relaxation(study, part, suspects, part.groundable).ceiling()
-    cores = sorted(cores, key=len)[:most] or [_blamed(study, fit)]
+    apart, cores = (
+        cores[:] if most and len(cores) > most else [],
+        sorted(cores, key=len)[:most] or [_blamed(study, fit)],
+    )
     shrunk = [minimal_conflict(study, core, engine) for core in cores]
     # With any proved minimal to show, those that the budget left unshrunk serve only to choose rows to drop.
     conflicts = [conflict for conflict in shrunk if conflict.minimal] or shrunk
@@ -70,6 +73,9 @@ def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = N
                 conflicts.append(conflict)
             known.append(conflict.rows)
             drop = cheapest_drop(study, known, engine)
+    losses = {row.id: block.least_loss(row) for block in study.evidence for row in block.rows}
+    certain = fsum(min(map(losses.__getitem__, rows), default=0) for rows in apart or [c.rows for c in conflicts])
+    ceiling = min(ceiling, study.ceiling, study.max_score - certain)
     return Diagnosis(sorted(conflicts, key=lambda c: len(c.rows)), ceiling, drop, cured)
 
 

@@ -70,5 +70,8 @@ class Properties(Evidence[Property]):
     def condition(self, row: Property) -> Condition:
         return row.condition
 
+    def least_loss(self, row: Property) -> float:
+        return row.weight
+
     def group(self, row: Property) -> Hashable:
         return row.id

@@ -110,6 +110,9 @@ class Series(Evidence[TimePoint]):
     def ceiling(self) -> float:
         return math.fsum(row.weight * row.agreement(defaultdict(int, state)) for row, state in self._nearest())
 
+    def least_loss(self, row: TimePoint) -> float:
+        return row.weight / max(1, len(row.values))
+
     def rounded(self) -> Self:
         if not self.noisy:
             return self

@@ -63,7 +63,9 @@ def _cures(study: BooleanStudy, found: Diagnosis, engine: Engine) -> Told:
     details: dict[str, Any] = {"drop_proved": found.cured and not loosened}
     if found.conflicts and isinstance(space := study.space, ModelSpace) and not space.tissue:
         # Edges are cheap to find for steady states; for other rows the search seldom ends, so it gets little.
-        with engine.share(0.02 if firm.horizons else 0.15 if any(b.observed for b in firm.evidence) else 1.0) as part:
+        with engine.share(
+            0.02 if firm.horizons else 0.15 if firm.completed or any(b.observed for b in firm.evidence) else 1.0
+        ) as part:
             missing = fewest_edges(Study(space, firm.evidence, study.draft, study.resting), part)
         if missing:
             cures = [[edge._asdict() for edge in cure] for cure in missing.cures]

@@ -69,6 +69,10 @@ class Evidence(Generic[Row]):
         """A score that no model exceeds, whatever its rules."""
         return self.max_score
 
+    def least_loss(self, row: Row) -> float:
+        """The points that are sure to be lost if a row is not met."""
+        return 0.0
+
     def rounded(self) -> Self:
         """Itself or, if no model can fit it, rows that the models meet which reach its `ceiling`."""
         return self
