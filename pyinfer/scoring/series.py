@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from pyinfer.model.evidence import describe
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.model.network import Network
 from pyinfer.model.options import Steps
+from pyinfer.model.rule import Rule
 from pyinfer.runtime.driver import quoted
 from pyinfer.scoring.series_facts import add_course
 
@@ -36,7 +37,7 @@ class FittedRun(NamedTuple):
 
 
 def score(network: Network, block: Series) -> Score:
-    runs, scored = _best_runs(network, block), {}
+    runs, scored = _best_runs(tuple(network.items()), block), {}
     for name, course in block.courses.items():
         states = [state for moment, state in zip(course.moments, runs[name].states) for _ in moment]
         for point, state, agreement in zip(course.points, states, runs[name].points(course)):
@@ -72,8 +73,10 @@ def _is_large(network: Network, block: Series) -> bool:
     return len(network) * sum(course.ticks[-1] + 1 for course in block.courses.values()) > SMALL
 
 
-def _best_runs(network: Network, block: Series) -> dict[str, FittedRun]:
+@lru_cache(maxsize=4)  # `infer` scores its best model at several stages
+def _best_runs(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, FittedRun]:
     """The kernel's, where they cannot be bettered; then any that miss nothing; and else the solver's optimum."""
+    network = Network(dict(rules))
     runs = _decoded(network, block) if _is_large(network, block) else {}
     if not (left := [name for name in block.courses if name not in runs or not runs[name].best]):
         return runs

@@ -77,7 +77,7 @@ class Search(BaseSearch[ModelSpace, Network]):
                 "edges; simplify them, or use --method exact with a higher --effort"
             )
         # Where the search cuts long runs short or guesses unknown values, the scorer picks the best.
-        rivals = obeying if (self.study.horizons or self.study.completed) and not self.run.stop else ()
+        rivals = () if self.run.stop else obeying if self.study.horizons else obeying[: 3 * self.study.completed]
         best = min(rivals, key=lambda model: _rank(score_candidate(model, self.study)), default=obeying[0])
         return replace(finding, models=[best], method="genetic")
 
