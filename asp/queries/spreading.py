@@ -15,6 +15,7 @@ from pyinfer.model.study import BooleanStudy
 
 # Seeds are subset-minimal fits, which differ far more than a solver's consecutive answers.
 FEWEST_SEEDS, SEEDS, MOST_SEEDS = 200, 1000, 10_000
+AT_RANDOM = ("--sign-def=rnd", "--save-progress=0", "--forget-on-step=varScores,signs")
 MOST_REPEATS = 20  # in a row; a few terms can spell one rule in several orders
 WALKERS, WALKER_BITS = 10_000, 20_000_000
 
@@ -56,7 +57,7 @@ def spread_fits(
 
 def scattered_fits(study: BooleanStudy, engine: Engine, limit: int) -> list[Network]:
     """Up to `limit` fits, each from a search that makes its free choices at random. Short rules are tried first."""
-    arguments = ["--sign-def=rnd", "--save-progress=0", f"--seed={engine.stage.rng().integers(1 << 31)}"]
+    arguments = [*AT_RANDOM, f"--seed={engine.stage.rng().integers(1 << 31)}"]
     found: dict[tuple[Rule, ...], Network] = {}
     for encoding in (Encoding(study, scope) for scope in scopes(study)):
         if len(found) == limit or not encoding.is_affordable(engine):
