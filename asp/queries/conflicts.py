@@ -53,10 +53,8 @@ def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = N
     if any(encoder.limits_score and encoder.views(suspects) for encoder in encoding.encoders):
         with engine.share(0.4) as part:
             ceiling = Relaxation(study, part, suspects, part.groundable).ceiling()
-    apart, cores = (
-        cores[:] if most and len(cores) > most else [],
-        sorted(cores, key=len)[:most] or [_blamed(study, fit)],
-    )
+    apart: Sequence[Sequence[str]] = cores if most and len(cores) > most else []  # more than will be shrunk
+    cores = sorted(cores, key=len)[:most] or [_blamed(study, fit)]
     shrunk = [minimal_conflict(study, core, engine) for core in cores]
     # With any proved minimal to show, those that the budget left unshrunk serve only to choose rows to drop.
     conflicts = [conflict for conflict in shrunk if conflict.minimal] or shrunk
