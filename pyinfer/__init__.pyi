@@ -20,8 +20,8 @@ from .inference.encode import solve as solve
 from .inference.jobs import enumerate_models as enumerate_models
 from .inference.jobs import explain as explain
 from .inference.jobs import infer as infer
-from .inference.jobs import load as load
-from .inference.jobs import score as score
+from .inference.loading import load as load
+from .inference.loading import score as score
 from .model.findings import Score as Score
 from .model.network import Network as Network
 from .model.results import Result as Result

@@ -8,7 +8,8 @@ import numpy as np
 
 from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.formats.table import format_tsv
-from pyinfer.inference.jobs import File, Options, Tables, infer, load, split_options
+from pyinfer.inference.jobs import infer
+from pyinfer.inference.loading import File, Options, Tables, load, split_options
 from pyinfer.model.findings import RowScore
 from pyinfer.model.options import Method, Source
 from pyinfer.runtime.errors import InputError, Interrupted, notice

@@ -12,7 +12,7 @@ from pyinfer.analysis.dynamics import Floats
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.formats.evidence.designs import read_effects
-from pyinfer.inference.jobs import split_options
+from pyinfer.inference.loading import split_options
 from pyinfer.model.analyses import Background, Screen, Separation
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source

@@ -17,7 +17,7 @@ from pyinfer.evidence.outcomes import CATEGORIES
 from pyinfer.formats.evidence.series import COLUMNS, MAX_STEPS, MAX_VALUES
 from pyinfer.formats.models.multilevel import is_multilevel
 from pyinfer.formats.table import format_tsv
-from pyinfer.inference.jobs import File
+from pyinfer.inference.loading import File
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.options import Source, Steps
 from pyinfer.model.trajectories import Trial

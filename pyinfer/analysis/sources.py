@@ -16,7 +16,8 @@ from pyinfer.formats.results.stored import Stored, StoredEnumeration, read_store
 from pyinfer.formats.results.stores import MODELS, STORES, read_stored_models
 from pyinfer.formats.study.reader import read_study
 from pyinfer.inference.folder import changed_inputs, reload_study
-from pyinfer.inference.jobs import enumerate_models, infer, load
+from pyinfer.inference.jobs import enumerate_models, infer
+from pyinfer.inference.loading import load
 from pyinfer.model.findings import Claim
 from pyinfer.model.interactions import InteractionModel
 from pyinfer.model.options import Source

@@ -6,7 +6,7 @@ from typing import Literal, Unpack, get_args
 
 from pyinfer.asp.queries.export import Export, as_clauses, as_program
 from pyinfer.asp.queries.standalone import solve_files
-from pyinfer.inference.jobs import File, Tables, load, paths_of
+from pyinfer.inference.loading import File, Tables, load, paths_of
 from pyinfer.inference.workflow import encodable
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.model.results import Enumeration
