@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from networks import brute_trap_spaces, rule_from_table
 from studies import all_rules
+from trajectory_cases import follow
 
 import pyinfer
 from pyinfer import Network
@@ -223,6 +224,16 @@ def test_scores(seed, measured, tmp_path, monkeypatch):
         assert (found.score, found.fits) == (pytest.approx(points), fits)
 
 
+@pytest.mark.parametrize("seed", range(150))
+def test_the_kernel_gives_only_runs_that_exist(seed, tmp_path):
+    (block,) = (case := random_case(seed, measured=True)).load(tmp_path).evidence
+    for rules in random.Random(seed).sample(case.models, 6):
+        for name, run in series_scoring._decoded(Network(dict(zip(NODES, rules))), block).items():
+            course, states = block.courses[name], [tuple(state[node] for node in NODES) for state in run.states]
+            for before, after, gap in zip(states, states[1:], np.diff(course.ticks).tolist()):
+                assert after in successors(rules, course.condition, before, case.steps, gap)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_enumerate(seed, tmp_path):
     study = (case := random_case(seed)).load(tmp_path)
@@ -255,6 +266,27 @@ def test_infer_finds_the_best_score(seed, method, measured, tmp_path):
     assert result.score == pytest.approx(best)
     if any("least error" in claim.text and claim.status == "proved" for claim in result.claims):
         assert result.ceiling == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(0, 36, 2))
+def test_beside_other_evidence(seed, tmp_path):
+    """The fits of a mix are those that its parts share; the other kinds have their own tests."""
+    case, rng = random_case(seed), random.Random(seed)
+    case.load(tmp_path)
+    rules, start = rng.choice(case.fits or case.models), rng.choice(STATES)
+    cycle = ["".join(map(str, state)) for state in follow(table_of(rules, frozenset()).get, start)[0]]
+    others = [
+        {"species": list(NODES), "initial_states": ["".join(map(str, start))], "attractors": [{"states": cycle}]},
+        {"on": {"ID": "on", "Perturbation": "A=1", "Node": "B", "Outcome": ""}}
+        | {"off": {"ID": "off", "Perturbation": "A=0", "Node": "B", "Outcome": "same as on"}},
+    ][seed % 3 == 0 : 1 + (seed % 3 < 2)]
+    own = [tmp_path / name for name in ("t.tsv",) * bool(case.points) + ("s.tsv", "p.tsv") * bool(case.properties)]
+    options = {"allow_constants": True, "family": "monotone"} | ({"steps": case.steps} if case.points else {})
+    apart = pyinfer.load(tmp_path / "g.sif", others, allow_constants=True, family="monotone")
+    expected = {rules for rules in case.fits if pyinfer.score(dict(zip(NODES, rules)), apart).fits}
+    found = pyinfer.enumerate_models(tmp_path / "g.sif", [*own, *others], **options)
+    assert found.complete and set(map(rules_of, found.models)) == expected
+    assert pyinfer.infer(tmp_path / "g.sif", [*own, *others], method="exact", **options).fits == bool(expected)
 
 
 def random_network(rng, size):

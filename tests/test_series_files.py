@@ -50,6 +50,51 @@ def test_a_clamp_waits_only_in_a_first_state_that_says_so():
     assert scores(text.format(1), steps="sync") == [1, 1] and sum(scores(text.format(""), steps="sync")) == 1.667
 
 
+@pytest.mark.parametrize("small", [0, 3000])
+def test_the_first_update_reads_the_value_before_a_clamp(small, monkeypatch):
+    monkeypatch.setattr("pyinfer.scoring.series.SMALL", small)
+    text = f"Series,Perturbation,Time,A,B,C / s{small},A=1,0,0,0,0 / s{small},A=1,1,1,1,0"
+    assert sum(scores(text, steps="async")) == 1.667
+
+
+@pytest.mark.parametrize(
+    "labels", ["Name,Time,A,B,C / x,48,1,0,0 / y,late,1,1,1", "Perturbation,Time,A,B,C / ,48,1,0,0 / A=1,48,1,1,1"]
+)
+def test_states_with_a_time_each_are_steady(labels):
+    assert scores(labels) == [0.667, 1]
+
+
+def test_merged_cells_keep_their_series_replicate_and_perturbation():
+    files(Path(), t_csv="Series,Perturbation,Replicate,Time,C / x,B KO,1,0,0 / ,,,1,0 / ,,2,0,0 / ,,,1,1")
+    rows = pyinfer.score(MODEL, "t.csv").rows
+    assert [(row.id, row.condition) for row in rows] == [(f"x {r}@{t}", "B=0") for r in (1, 2) for t in (0, 1)]
+
+
+def test_a_series_too_long_for_the_solver_is_said_to_be_estimated(monkeypatch):
+    monkeypatch.setattr("pyinfer.scoring.series.LARGEST", 10)
+    files(Path(), t_csv="Time,A,B,C / 0,1,0,0 / 2000,1,1,0")
+    found = pyinfer.score(MODEL, "t.csv", steps="sync")
+    assert found.score == pytest.approx(5 / 3) and not found.metrics["best_runs_proved"]
+
+
+def test_light_properties_count_beside_a_very_heavy_one():
+    files(Path(), s_csv="name,A,B,C / x,,0,0 / on,1,1,1 / off,0,0,0")
+    files(
+        Path(), p_csv="Property,From,To,Weight / fixed_point,,on,1e7 / fixed_point,,x,1 / reach,x,off,1 / reach,x,on,9"
+    )
+    assert pyinfer.score(MODEL, ["s.csv", "p.csv"]).score == 1e7 + 9
+
+
+def test_an_input_that_is_set_along_a_path_does_not_rest_at_its_end():
+    files(
+        Path(),
+        s_csv="name,A,B,C / x,1,0,0 / y,,1,0 / z,,1,1",
+        p_csv="Property,From,To / reach,x,y / reach,y,z / fixed_point,,z",
+    )
+    assert pyinfer.score(MODEL, ["s.csv", "p.csv"], knowledge={"resting": {"A": 0}}).fits
+    assert pyinfer.predict(MODEL, against=["s.csv", "p.csv"]).table().count("holds") == 3
+
+
 def test_an_input_rests_in_a_series_that_never_gives_it():
     text = "Series,Time,A,B / s,0,,0 / s,1,,1 / t,0,1,0 / t,1,,1"
     assert sum(scores(text)) == 4 and sum(scores(text, knowledge={"resting": {"A": 0}})) == 3
@@ -60,6 +105,8 @@ def test_an_input_rests_in_a_series_that_never_gives_it():
     [
         ("Time,A / 0,1 / 2,1 / 2,0", ["t.csv:4", "line 3"]),
         ("Time,A / 0,1 / late,1", ["t.csv:3", "number", "late"]),
+        ('Time,A / 0,1 / "1,000",1', ["t.csv:3", "ambiguous"]),
+        ("Perturbation,Time,A / B KO,0,1 / ,1,1", ["t.csv:3", "repeat the perturbation"]),
         ("Time,A / 0,1 / ,1", ["t.csv:3", "number"]),
         ("Time,A / 0,1 / 0.5,1", ["t.csv:3", "whole"]),
         ("Time,A / 0,1 / 99999,1", ["t.csv:3", "10,000"]),

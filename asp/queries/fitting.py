@@ -26,7 +26,7 @@ class Fit(NamedTuple):
 
 
 def is_fit(model: Network, study: BooleanStudy, engine: Engine) -> bool:
-    return fits_candidate(model, study) and obeys(model, study.space, engine.constraints)
+    return bool(fits_candidate(model, study)) and obeys(model, study.space, engine.constraints)
 
 
 def relax(encoding: Encoding, engine: Engine, share: float) -> Relaxation:

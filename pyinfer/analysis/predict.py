@@ -9,10 +9,11 @@ import numpy as np
 from pyinfer.analysis.committee import Committee, voters
 from pyinfer.analysis.sources import open_models
 from pyinfer.formats.evidence.designs import read_design
-from pyinfer.formats.study.reader import with_table
+from pyinfer.formats.results.stored import format_rows
+from pyinfer.formats.study.reader import with_tables
 from pyinfer.formats.table import format_tsv
 from pyinfer.model.evidence import Condition, describe
-from pyinfer.model.findings import Claim, RowScore
+from pyinfer.model.findings import Claim, RowScore, Score
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
 
@@ -40,7 +41,9 @@ class Predictions:
     scored: Sequence[RowScore] = field(default=(), repr=False)
 
     def table(self) -> str:
-        """Its first three columns make it an experiment table."""
+        """Its first three columns make it an experiment table. Evidence that names no node is shown as scored."""
+        if self.scored and not self.rows:
+            return format_rows(Score.of(self.scored))
         header = ("Perturbation", "Observed node", "Outcome", *map(str.title, Prediction._fields[3:]))
         return format_tsv(header, self.rows)
 
@@ -69,7 +72,8 @@ def predict(
     ensemble, _, complete, claims = open_models(source, study, models)
     scored: Sequence[RowScore] = ()
     if against is not None:
-        ensemble = Committee(ensemble.models, with_table(ensemble.study, against))
+        tables = against if isinstance(against, list | tuple) else [against]
+        ensemble = Committee(ensemble.models, with_tables(ensemble.study, tables))
         asked, scored = ensemble.measured(), ensemble.consensus()
     else:
         watched = ensemble.read_nodes(nodes, "--node")

@@ -15,7 +15,7 @@ from pyinfer.runtime.run import Stop
 
 SUBSPACES = ("dynamics/evaluation", "dynamics/trap_spaces")
 PATHS = (*SUBSPACES, "dynamics/paths")
-LARGEST_COST = 1_000_000
+TOTAL_COST = 2e9  # clingo adds the costs of equivalent atoms in 32 bits
 
 
 class Subspaces:
@@ -89,7 +89,7 @@ class GivenModel:
 
 def costs_of(weights: Sequence[float]) -> list[int]:
     """In proportion, as whole numbers above 0."""
-    unit = max(weights, default=0) / LARGEST_COST or 1
+    unit = math.fsum(weights) / TOTAL_COST or 1
     return [max(1, round(weight / unit)) for weight in weights]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -18,7 +18,9 @@ from pyinfer.model.rule import Rule
 from pyinfer.runtime.driver import quoted
 from pyinfer.scoring.series_facts import add_course
 
-SMALL = 3000  # ticks times nodes, up to which the solver alone is sooner than loading the kernel
+# Sizes are ticks times nodes.
+SMALL = 3000  # up to here the solver alone is sooner than loading the kernel
+LARGEST, BUDGET = 40_000, 150_000  # of one program, which takes 5 kB for each; and of all that one score solves
 CONFLICTS, LEAST_CONFLICTS = 100_000, 2000  # for all series, and for each
 
 
@@ -60,36 +62,40 @@ def score(network: Network, block: Series) -> Score:
     return Score.of(rows, metrics)
 
 
-def fits(network: Network, block: Series) -> bool:
-    """Much sooner than `score` where the answer is no."""
+def fits(network: Network, block: Series) -> bool | None:
+    """Much sooner than `score` where the answer is no. None if the series are too long to tell."""
     if block.noisy:
         return False
-    found = _decoded(network, block) if _is_large(network, block) else {}
+    found = _decoded(network, block) if _size(network, block.courses.values()) > SMALL else {}
     missed = [c for name, c in block.courses.items() if name not in found or min(found[name].points(c)) < 1]
-    return not missed or bool(_solved(GivenModel(network, "evidence/series"), missed, block.steps, None))
+    if not missed or _size(network, missed) > BUDGET:
+        return None if missed else True
+    return bool(_solved(GivenModel(network, "evidence/series"), missed, block.steps, math.inf, strictly=True))
 
 
-def _is_large(network: Network, block: Series) -> bool:
-    return len(network) * sum(course.ticks[-1] + 1 for course in block.courses.values()) > SMALL
+def _size(network: Network, courses: Iterable[Course]) -> int:
+    return len(network) * sum(course.ticks[-1] + 1 for course in courses)
 
 
 @lru_cache(maxsize=4)  # `infer` scores its best model at several stages
 def _best_runs(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, FittedRun]:
     """The kernel's, where they cannot be bettered; then any that miss nothing; and else the solver's optimum."""
-    network = Network(dict(rules))
-    runs = _decoded(network, block) if _is_large(network, block) else {}
-    if not (left := [name for name in block.courses if name not in runs or not runs[name].best]):
-        return runs
+    network, steps, budget = Network(dict(rules)), block.steps, BUDGET
+    runs = _decoded(network, block) if _size(network, block.courses.values()) > SMALL else {}
+    left = {name: course for name, course in block.courses.items() if name not in runs or not runs[name].best}
     solver, ideal = GivenModel(network, "evidence/series"), block.rounded().courses
-    if perfect := _solved(solver, [ideal[name] for name in left], block.steps, None):
+    if 0 < _size(network, left.values()) <= LARGEST and (
+        perfect := _solved(solver, [ideal[name] for name in left], steps, CONFLICTS, strictly=True)
+    ):
         return runs | dict(zip(left, perfect))
-    for name in left:
-        course = block.courses[name]
-        found = _solved(solver, [course], block.steps, max(LEAST_CONFLICTS, CONFLICTS / len(left)))
-        if not (found and found[0].best):
-            runs = runs if name in runs else _decoded(network, block) | runs
-            found = [*_solved(solver, [ideal[name]], block.steps, None), runs[name], *found]
-        runs[name] = max(found, key=partial(FittedRun.merit, course=course))
+    for name, course in left.items():
+        if (size := _size(network, [course])) <= min(LARGEST, budget):
+            budget, conflicts = budget - size, max(LEAST_CONFLICTS, CONFLICTS / len(left))
+            found = _solved(solver, [course], steps, conflicts, strictly=False)
+            if not (found and found[0].best):
+                runs = runs if name in runs else _decoded(network, block) | runs
+                found = [*_solved(solver, [ideal[name]], steps, conflicts, strictly=True), runs[name], *found]
+            runs[name] = max(found, key=partial(FittedRun.merit, course=course))
     return runs
 
 
@@ -103,19 +109,21 @@ def _decoded(network: Network, block: Series) -> dict[str, FittedRun]:
     return runs
 
 
-def _solved(solver: GivenModel, courses: Sequence[Course], steps: Steps, conflicts: float | None) -> list[FittedRun]:
-    """The best runs found within so many conflicts or, for None, runs that meet every row; or none."""
+def _solved(
+    solver: GivenModel, courses: Sequence[Course], steps: Steps, conflicts: float, strictly: bool
+) -> list[FittedRun]:
+    """The best runs found within so many conflicts, which `strictly` must meet every row; or none."""
     solver.restart()
     facts, numbers = solver.facts, [add_course(solver.facts, course, steps) for course in courses]
     for course, number in zip(courses, numbers):
-        for point, flag in product(course.points, ["active"] if conflicts is None else ["active", "lenient"]):
+        for point, flag in product(course.points, ["active"] if strictly else ["active", "lenient"]):
             facts.add(flag, quoted(point.id))
-        stakes = [] if conflicts is None else list(_stakes(course, number))
+        stakes = [] if strictly else list(_stakes(course, number))
         for (predicate, _, arguments), cost in zip(stakes, costs_of([stake[1] for stake in stakes])):
             facts.add(predicate, "step", *arguments, cost)
         for tick in course.ticks:
             facts.add("asked", "step", f"({number},{tick})")
-    atoms, best = solver.solve(math.inf if conflicts is None else conflicts)
+    atoms, best = solver.solve(conflicts)
     states: dict[str, Counter[str]] = defaultdict(Counter)
     restless = set()
     for atom in atoms or ():

@@ -22,6 +22,7 @@ from pyinfer.dynamics.paths import (
     new_walker,
     pull_on,
     put,
+    spend,
     step_singly,
     step_together,
     tally,
@@ -152,11 +153,13 @@ def _follow(sheet: RunSheet, circuit: Circuit, block: int) -> int:
             work += step_together(circuit, walker)
         elif m and table.pace == ANY:
             work += walk(circuit, walker, sheet.wishes, at * 2 * nodes)
-        # A clamp that has waited costs no asynchronous step.
+        waited = no_lanes()
         for node in range(nodes if m < 2 else 0):
             value = load(state, 2 * node) if m else load(sheet.wishes, (at * nodes + node) * 2)
             put(state, node, (value | load(held, 2 * node)) & ~load(held, 2 * node + 1))
+            waited |= value ^ load(state, 2 * node)
         if m and table.pace == ASYNC:
+            spend(walker, waited & load(walker.steps, DIGITS))  # that step would still read the old value
             work += step_singly(circuit, walker, sheet.wishes, at * 2 * nodes, True)
         elif any_lane(still) and (table.pace == ANY or not m):
             store(walker.steps, DIGITS, still)

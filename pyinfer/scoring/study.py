@@ -32,11 +32,16 @@ def score_candidate(model: Model, study: AnyStudy) -> Score:
     return score_evidence(study.space.flatten(model), study)
 
 
-def fits_candidate(model: Model, study: AnyStudy) -> bool:
-    """The same as ``score_candidate(...).fits``. A kind whose misses are costly to weigh has a function `fits`."""
-    flat = study.space.flatten(model)
-    scorers = ((vars(plugin(__package__, block.kind)), block) for block in study.evidence)
-    return all(own["fits"](flat, block) if "fits" in own else own["score"](flat, block).fits for own, block in scorers)
+def fits_candidate(model: Model, study: AnyStudy) -> bool | None:
+    """None if that was not settled. A kind whose misses are costly to weigh has a function `fits` of its own."""
+    flat, settled = study.space.flatten(model), True
+    for block in study.evidence:
+        own = vars(plugin(__package__, block.kind))
+        if (fits := own["fits"](flat, block) if "fits" in own else own["score"](flat, block).fits) is None:
+            settled = False
+        elif not fits:
+            return False
+    return settled or None
 
 
 def score_model(model: Model, study: AnyStudy) -> Score:

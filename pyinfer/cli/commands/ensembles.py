@@ -26,7 +26,7 @@ commands = Jobs()
 @option("--set", "conditions", multiple=True, metavar="'A=1, B KO'", help="A condition; repeat it for more.")
 @option("--node", "nodes", multiple=True, metavar="A,B", help="The nodes to predict.  [default: all]")
 @option("--table", type=FILE, help="A table of conditions, with or without observed nodes.")
-@option("--against", type=FILE, help="Predict the rows of this evidence, and score the consensus.")
+@option("--against", type=FILE, multiple=True, help="Predict the rows of this evidence, and score the consensus.")
 @options.study
 @options.models
 @options.table("the predictions")

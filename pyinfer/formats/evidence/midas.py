@@ -141,7 +141,7 @@ def read_courses(table: Table, names: Names, cell_line: str | None) -> list[Time
         for time in sorted(set(measured.values())):
             values = tuple((columns.readouts[i], columns.value(row, i)) for i in measured if measured[i] == time)
             courses[name].append(
-                TimePoint(f"{number}@{time:g}", name, time, values, columns.condition(row), where=row.where)
+                TimePoint(f"{number}@{time:.12g}", name, time, values, columns.condition(row), where=row.where)
             )
     source, starts = table.header.where.source, [point for point in courses.get(CONTROL, ()) if point.time == 0]
     if blank:

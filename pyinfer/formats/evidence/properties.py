@@ -36,7 +36,7 @@ class PropertyReader(Reader):
 
     def recognises(self, cells: list[str], doubt: int) -> bool:
         titles = set(map(fold, cells))
-        return "to" in titles and not titles.isdisjoint(COLUMNS["property"])
+        return not titles.isdisjoint(("to", "from")) and not titles.isdisjoint(COLUMNS["property"])
 
     def read(self, table: Table) -> list[_Written]:
         if len(table.rows) > MAX_PROPERTIES:
@@ -111,15 +111,21 @@ class _States:
 
 
 def _at_rest(rows: Sequence[Property], resting: Mapping[str, int]) -> tuple[Property, ...]:
-    """An input rests in a property unless one of its states gives it, and in a state that nothing sets it in."""
+    """An input rests unless a property or one of its states sets it, or it is set somewhere along their paths."""
     set_in: dict[NamedState, set[str]] = defaultdict(set)
-    held = []
     for row in rows:
         states = [*filter(None, [row.start]), *row.ends]
-        given = {node for clamps in (row.condition, *(state.values for state in states)) for node, _ in clamps}
-        held.append(row.condition.union(clamp for clamp in resting.items() if clamp[0] not in given))
         for state in states:
-            set_in[state] |= given
+            set_in[state].update(*map(dict, (row.condition, *(other.values for other in states))))
+    paths, known = [[set_in[state] for state in row.states] for row in rows if row.kind == "reach" and resting], -1
+    while known != (known := sum(map(len, set_in.values()))):
+        for start, end in paths:
+            start |= end
+            end |= start
+    held = [
+        row.condition.union(x for x in resting.items() if all(x[0] not in set_in[s] for s in (*row.states, *row.ends)))
+        for row in rows
+    ]
 
     def filled(state: NamedState) -> NamedState:
         return state._replace(values=state.values.union(x for x in resting.items() if x[0] not in set_in[state]))

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from pyinfer.evidence.series import Series, TimePoint
 from pyinfer.formats.evidence.cells import BITS, CONDITION_TITLES, ROW_COLUMNS, Cells, Reader, Rows, parse_bit
-from pyinfer.formats.evidence.steady_states import StateReader
+from pyinfer.formats.evidence.steady_states import LABEL_TITLES, StateReader
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
 from pyinfer.formats.text import excerpt
@@ -22,13 +22,14 @@ COLUMNS = {
     "replicate": ("replicate", "rep"),
     "fixed point": ("fixedpoint",),
 }
+UNITS = "s|sec|seconds|min|minutes|h|hr|hrs|hours|d|days"
 FLAGS = BITS | {"yes": 1, "y": 1, "x": 1, "no": 0, "n": 0} | dict.fromkeys(MISSING, 0)
 MAX_STEPS, MAX_VALUES = 10_000, 5_000_000  # of one series; time points times nodes
 
 
 def _title(cell: str, names: Names) -> str:
-    """Without a unit in brackets. A node's name is no title."""
-    return "?" if cell in names else fold(re.sub(r"[(\[].*[)\]]$", "", cell))
+    """Without a unit. A node's name is no title."""
+    return "?" if cell in names else re.sub(f"^time({UNITS})$", "time", fold(re.sub(r"[(\[].*[)\]]$", "", cell)))
 
 
 def _untitled(cells: Sequence[str]) -> bool:
@@ -48,11 +49,14 @@ class SeriesReader(Reader):
     def read(self, table: Table) -> Sequence[Observation]:
         titles = [_title(cell, self.names) for cell in table.header.cells]
         if not set(titles).intersection(COLUMNS["time"]):
-            if not any(row.cells[0] for row in table.rows) or not any(
-                re.fullmatch(NUMBER, row.cells[1]) for row in table.rows
-            ):
+            labels = [row.cells[0] for row in table.rows]
+            timed = any(re.fullmatch(NUMBER, row.cells[1]) for row in table.rows)
+            if not (any(labels) and timed) or len(set(labels)) == len(labels):
                 return StateReader(self.context).read(table)  # it only starts further to the right
             titles[:2] = "series", "time"
+        elif not ({"series", "fixedpoint"} & set(titles) or "steps" in self.context.options) and _apart(table, titles):
+            notice(f"{table.header.where.source}: no two rows are of one series, so they are read as steady states")
+            return StateReader(self.context).read(table)
         return _points(table, titles, self.names)
 
     def link(self, tables: Sequence[Rows]) -> Sequence[Rows]:
@@ -76,6 +80,8 @@ class SeriesReader(Reader):
         if len(rows) * len({node for _, node in seen}) > MAX_VALUES:
             raise LimitError(f"the series hold over {MAX_VALUES:,} values; use fewer times or nodes", rows[0].where)
         block = Series(tuple(map(at_rest, rows)), self.context.option("steps", "any"))
+        if lone := [n for n, c in block.courses.items() if len(c.moments) == 1 and not c.points[0].fixed]:
+            notice(f"these series have only one time, and so say nothing of the rules: {listing(lone)}")
         for course in block.courses.values() if block.steps != "any" else ():
             for point in course.points:
                 steps, counted = point.time - course.moments[0][0].time, f"--steps {block.steps} counts steps"
@@ -86,6 +92,14 @@ class SeriesReader(Reader):
                     message = f"{counted}, but this is {steps:g} after the start; use whole numbers, or --steps any"
                     raise InputError(message, point.where)
         return block
+
+
+def _apart(table: Table, titles: list[str]) -> bool:
+    """Whether each row has a name or perturbation of its own, so that its time is only a remark."""
+    named = [i for i, title in enumerate(titles) if title in (*COLUMNS["series"], *LABEL_TITLES) and title]
+    keys = named or [i for i, title in enumerate(titles) if title in CONDITION_TITLES]
+    labels = [tuple(row.cells[i] for i in keys) for row in table.rows]
+    return len(set(labels)) == len(labels) and all(map(any, labels[1:]))
 
 
 def _points(table: Table, titles: list[str], names: Names) -> list[TimePoint]:
@@ -102,17 +116,23 @@ def _points(table: Table, titles: list[str], names: Names) -> list[TimePoint]:
         raise InputError(f"{listing(twice)} has two columns; keep one", header.where)
 
     courses: dict[str, dict[float, TimePoint]] = {}
-    label, inherited = "", []
+    label, replicate, inherited = "", "", []
+    last: TimePoint | None = None
     for where, cells in table.rows:
         condition, given = rows.condition(cells, where), rows.cell(cells, "series")
+        time, unsaid = _time(rows.cell(cells, "time"), where), not any(cells[i] for i in rows.conditions)
         if "series" not in columns:
+            if last and last.condition and unsaid and time > last.time:
+                advice = "repeat the perturbation if it is the same series, and else write WT"
+                raise InputError(f"the row has no perturbation, but the one above has; {advice}", where)
             label = describe(condition) or "series"
-        elif label and not given:
+        elif last and not given:  # as merged cells leave it
             inherited.append(where.line)
+            condition = last.condition if unsaid else condition
         elif not (label := given):
             raise InputError("the row names no series; fill it in", where)
-        name = " ".join(filter(None, (label, rows.cell(cells, "replicate"))))
-        time = parse_number(rows.cell(cells, "time"), "the time", where)
+        replicate = rows.cell(cells, "replicate") or ("" if given else replicate)
+        name = " ".join(filter(None, (label, replicate)))
         if (other := courses.setdefault(name, {}).get(time)) and other.where:
             advice = "keep one, or tell them apart in a column 'Series' or 'Replicate'"
             raise InputError(f"{name!r} has the time {time:g} on line {other.where.line} too; {advice}", where)
@@ -122,8 +142,8 @@ def _points(table: Table, titles: list[str], names: Names) -> list[TimePoint]:
             )
         values = tuple((n, _checked(cells[i], n, where)) for i, n in nodes.items() if cells[i].lower() not in MISSING)
         weight = rows.weight(cells, where) if values or fixed else 0.0
-        row_id = rows.cell(cells, "ID") or f"{name}@{time:g}"
-        courses[name][time] = TimePoint(row_id, name, time, values, condition, bool(fixed), weight, where)
+        row_id = rows.cell(cells, "ID") or f"{name}@{time:.12g}"
+        courses[name][time] = last = TimePoint(row_id, name, time, values, condition, bool(fixed), weight, where)
     if inherited:
         notice(f"{header.where.source}: a row without a series continues the one above, on lines {listing(inherited)}")
     return [point for course in courses.values() for point in _clamped([course[time] for time in sorted(course)])]
@@ -138,7 +158,17 @@ def _clamped(points: list[TimePoint]) -> list[TimePoint]:
             f"{describe(other.condition)}; a perturbation holds throughout a series, so begin a new one",
             other.where,
         )
+    if condition and not points[0].condition:
+        notice(
+            f"{points[1].where}: {describe(condition)} holds from the start, unless the first row gives other values"
+        )
     return [replace(point, condition=condition) for point in points]
+
+
+def _time(text: str, where: Location) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise InputError(f"the time {text} is ambiguous; write it without a comma", where)
+    return parse_number(text, "the time", where)
 
 
 def _value(text: str) -> float | None:

@@ -1,5 +1,6 @@
 """Tells from a study's files which model space they describe, and reads it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,21 +34,21 @@ def read_study(problem: Problem) -> AnyStudy:
         raise
 
 
-def with_table(study: AnyStudy, table: Source) -> AnyStudy:
+def with_tables(study: AnyStudy, tables: Sequence[Source]) -> AnyStudy:
     """The study with other evidence, which is scored as its own is."""
     if isinstance(space := study.space, WeightedSpace):
-        return study.with_evidence([levels.read_specification([table], space.network)])
+        return study.with_evidence([levels.read_specification(tables, space.network)])
     if not isinstance(space, ModelSpace) or (study.horizons and len(study.evidence) == 1):
         raise InputError("--against is for tables of outcomes; use `score` on a model, or `crossvalidate`")
     edges = [Edge(source, node, sign) for node, allowed in space.items() for source, sign in allowed.literals]
-    if tissue.has_conditions([table]):
-        raise InputError("--against does not take initial states; use `score` on a model", source_name(table))
+    if runs := [table for table in tables if tissue.has_conditions([table])]:
+        raise InputError("--against does not take initial states; use `score` on a model", source_name(runs[0]))
     options: StudyOptions = {}
     for block in study.evidence:
         options |= block.options()
     names = Names(Prior(space.nodes, edges, source="the model"))
     context = Context(names, options, None, study.resting, space.inputs, asked=set(options))
-    rows = read_rows([table], context)
+    rows = read_rows(tables, context)
     context.names.check()
     return study.with_evidence(blocks_of(rows, context))
 
