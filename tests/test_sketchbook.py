@@ -135,3 +135,15 @@ def test_convert_names_what_it_loses(sketch, tmp_path, caplog):
     pyinfer.convert(sketch(dataset("10"), dynamic("ExistsFixedPoint")), tmp_path / "bare.aeon")
     assert "#!dataset lines: d" in caplog.text and "#!dynamic_property lines: p" in caplog.text
     assert not pyinfer.load(tmp_path / "bare.aeon").evidence
+
+
+def test_results_say_what_question_they_answer(sketch):
+    lines = dataset("10", "01"), dynamic("ExistsFixedPoint")
+    whole = pyinfer.enumerate_models(sketch(*lines), count=True)
+    assert whole.complete and not whole.claims
+    path = sketch(*lines, dynamic("HasAttractor", "h"), line("dynamic_property", "n", variant="AttractorCount"))
+    listed = pyinfer.enumerate_models(path)
+    assert listed.count == whole.count
+    for found in (listed, pyinfer.explain(path), pyinfer.infer(path, method="exact"), pyinfer.ensemble(listed)):
+        told = " ".join(found.claims)
+        assert "without n (AttractorCount, line 4)" in told and "h as in_attractor" in told

@@ -34,7 +34,8 @@ def prove_traits(
         exact = {
             t.name: {0.0: "impossible", 1.0: "forced"}.get(f, "not forced") for t, f in zip(traits, frequency.tolist())
         }
-        return Proofs(exact, [Claim("proved", "these are all the models that fit, so the frequencies are exact.")])
+        claim = Claim("proved", "these are all the models that fit, so the frequencies are exact.")
+        return Proofs(exact, [claim, *found.study.caveats])
     study, models = found.study, found.models
     claims = [Claim("sampled", "frequencies describe these models, and depend on how they were drawn.")]
     if not study.evidence:
@@ -61,7 +62,7 @@ def prove_traits(
             open_ &= ~lacking
     for i in np.flatnonzero(open_):
         verdicts.pop(traits[i].name, None)
-    return Proofs(verdicts, [*claims, *solved.claims])
+    return Proofs(verdicts, [*claims, *solved.claims, *study.caveats])
 
 
 def _solve(study: BooleanStudy, model: Network, traits: Sequence[Trait], run: Run) -> Proofs:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyinfer.model.evidence import Condition, Evidence, Horizons
+from pyinfer.model.network import Network
 from pyinfer.model.tissue import Tissue
 from pyinfer.model.trajectories import Trial
 
@@ -52,6 +53,19 @@ class Trajectories(Evidence[Trial]):
     @property
     def runs(self) -> int:
         return sum(len(trial.initial) for trial in self.rows)
+
+    def settle_within(self, model: Network, steps: int) -> bool:
+        """Whether, under a flat model, every run is on an observed attractor after so many steps."""
+        nodes = self.tissue.nodes
+        for trial, held in zip(self.rows, self.held().tolist()):
+            ends = {tuple(map(int, state)) for cycle in trial.attractors for state in cycle}
+            moving = {tuple(map(int, state)) for state in trial.starts} - ends
+            for _ in range(steps):
+                states = (dict(zip(nodes, state)) for state in moving)
+                moving = {tuple(int(model[n](s)) if v < 0 else v for n, v in zip(nodes, held)) for s in states} - ends
+            if moving:
+                return False
+        return True
 
     def held(self) -> NDArray[np.int8]:
         """(rows, nodes): the value that a clamp or a constant gives the node, or -1."""

@@ -33,7 +33,7 @@ def enumerate_study(study: BooleanStudy, run: Run, limit: int | None, count: boo
     if parts[1:] and not (found.complete or found.capped or run.stop):
         found = max(_in_parts(parts, run, not count), found, key=lambda listed: listed.total)
     details = {"horizon": found.horizon, "complete_within": found.complete_within} if study.horizons else {}
-    claims = tuple(_claims(study, found, limit))
+    claims = (*_claims(study, found, limit), *study.caveats)
     return Enumeration(found.total, found.complete, study.space.flatten_all(found.models), claims, details, study)
 
 

@@ -14,6 +14,7 @@ from pyinfer.asp.queries.enumeration import list_fits
 from pyinfer.asp.queries.fitting import Fit, find_fit
 from pyinfer.asp.queries.simplest import burden, descend, minimum, restore_draft
 from pyinfer.asp.refinement import Refiner
+from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.inference.request import Request, Solving
 from pyinfer.model.findings import Claim
 from pyinfer.model.network import Network
@@ -149,6 +150,12 @@ class Prover:
         among = "fitting models" if horizon is None or not proved else f"models that fit {within(horizon)}"
         among = among.replace("fitting models", "models of the least error") if self.reached_ceiling else among
         claim, whole = Claim("note", f"Among {among}: {', then '.join(told)}", horizon), len(proved) == len(nouns)
+        runs = study.block(Trajectories)
+        if proved and runs and horizon is not None and not runs.settle_within(study.space.flatten(model), horizon):
+            # It is not one of those models, and may be simpler than them all.
+            sizes = ", then ".join(f"{values[m]} {nouns[m]}" for m in nouns if m in proved)
+            text = f"This model settles later, but none that fits {within(horizon)} is simpler than its {sizes}"
+            claim, finding = Claim("note", text, horizon), finding.telling(settles_later=True)
         simplicity = {m: {"value": values[m], "proved": m in proved and horizon is None} for m in nouns}
         finding = replace(finding, models=[model]).telling(claim, simplicity=simplicity)
         if study.horizons:

@@ -39,7 +39,9 @@ def explain_study(study: BooleanStudy, run: Run) -> Explanation:
             )
             claims, details = _cures(study, diagnosis, engine)
     return replace(
-        found, claims=(*verdict_claims(study, fit), *least, *claims), details=horizon_details(study, fit) | details
+        found,
+        claims=(*verdict_claims(study, fit), *least, *claims, *study.caveats),
+        details=horizon_details(study, fit) | details,
     )
 
 

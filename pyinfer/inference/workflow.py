@@ -137,7 +137,7 @@ def _rank(finding: Finding, search: AnySearch) -> Result:
     before = None if study.draft is None else score_model(study.draft, study)
     after = None if model is None else score_model(model, study)
     remarks = Remarks() if model is None else family_of(study).remarks(model)
-    finding = finding.telling(*() if search.leaves_space else remarks.claims, **remarks.details)
+    finding = finding.telling(*() if search.leaves_space else remarks.claims, *study.caveats, **remarks.details)
     return Result(
         model=model,
         models=models,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pyinfer.model.evidence import Evidence, Horizons, Observation
-from pyinfer.model.findings import Model
+from pyinfer.model.findings import Claim, Model
 from pyinfer.model.network import Network
 
 M = TypeVar("M", bound=Model)
@@ -64,6 +64,7 @@ class Study(Generic[S, M]):
     draft: M | None = None  # as given; it may break mechanisms
     resting: Mapping[str, int] = field(default_factory=dict)  # an input's level in conditions that leave it out
     files: tuple[Path, ...] = field(default=(), compare=False)  # read through keys other than network and evidence
+    caveats: tuple[Claim, ...] = field(default=(), compare=False)  # where its files ask more than it does
 
     def block(self, kind: type[Block]) -> Block | None:
         return next((block for block in self.evidence if isinstance(block, kind)), None)

@@ -1,5 +1,6 @@
 """Runs clingo on our encodings, within a budget."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -34,9 +35,15 @@ def fact(predicate: str, *arguments: object) -> str:
     return f"{predicate}({','.join(map(str, arguments))})." if arguments else f"{predicate}."
 
 
+def _tell_errors(code: clingo.MessageCode, message: str) -> None:
+    """The solver's remarks on its options, which `--warn=none` lets through, mean nothing to a user."""
+    if code == clingo.MessageCode.RuntimeError:
+        print(message, file=sys.stderr)
+
+
 def new_control(program: str, facts: Iterable[str] = (), arguments: Sequence[str] = ()) -> clingo.Control:
     """A solver with the program and facts added, not yet ground."""
-    control = clingo.Control(["--warn=none", *arguments])
+    control = clingo.Control(["--warn=none", *arguments], logger=_tell_errors)
     control.add("base", [], "\n".join(facts))
     control.add("base", [], program)
     return control

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pyinfer.formats.evidence.cells import parse_bit
+from pyinfer.formats.evidence.cells import CONDITION_TITLES, parse_bit
 from pyinfer.formats.formula import is_name
 from pyinfer.formats.problem import Document
 from pyinfer.formats.table import Table, find_table, fold
@@ -113,7 +113,8 @@ def value_columns(table: Table) -> tuple[int, int | None, list[int]]:
     """Of a table of states: the columns of the name, of the species if rows are species, and of the values."""
     columns = table.columns({"state": ("state",), "species": ("species",), "note": CONDITION_COLUMNS["note"]})
     filled = (i for i, title in enumerate(table.header.cells) if title or any(row.cells[i] for row in table.rows))
-    values = [i for i in filled if i not in columns.values()]
+    skipped = {*columns.values(), *perturbation_columns(table)}
+    values = [i for i in filled if i not in skipped]
     numbers = {i: int(name) for i in values if re.fullmatch("[0-9]{1,9}", name := cell_name(table.header.cells[i]))}
     if "species" in columns and numbers:
         # Numbered cells have an order of their own. Among them, a column without 0s and 1s is a remark.
@@ -122,6 +123,12 @@ def value_columns(table: Table) -> tuple[int, int | None, list[int]]:
         ]
         values = sorted(numbers, key=numbers.__getitem__) + named
     return columns["state"], columns.get("species"), values
+
+
+def perturbation_columns(table: Table) -> list[int]:
+    """Of a table of states. A species may have such a name too, but has 0s and 1s."""
+    titled = (i for i, title in enumerate(table.header.cells) if fold(title) in CONDITION_TITLES)
+    return [i for i in titled if all(parse_bit(row.cells[i]) is None for row in table.rows)]
 
 
 def cell_name(text: str) -> str:

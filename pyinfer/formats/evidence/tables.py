@@ -30,10 +30,16 @@ def find_evidence(source: Source, context: Context, doubts: int = 3) -> tuple[Re
     return None
 
 
+def is_sketch(source: Source) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == ".aeon"
+
+
 def read_rows(sources: Sequence[Source], context: Context, known: Sequence[Rows] = ()) -> list[Observation]:
     """With those that are `known` already. Call `names.check` afterwards."""
     tables: list[Rows] = []
     for source in sources:
+        if is_sketch(source):
+            raise InputError("a sketch is no table; give it before the tables", source_name(source))
         if not (found := find_evidence(source, context)):
             expected = "; ".join(reader.expects for reader in _readers(context) if reader.expects)
             raise InputError(f"found no header row: {expected}", source_name(source))

@@ -17,6 +17,7 @@ from pyinfer.formats.evidence.layout import (
     Place,
     cell_name,
     list_in,
+    perturbation_columns,
     value_columns,
     words_of,
 )
@@ -110,6 +111,8 @@ class TrialReader:
         found: dict[str, tuple[dict[int, int], Location]] = {}
         for table in self.sources.tables.get("states", []):
             label, by_row, columns = value_columns(table)
+            for title in (table.header.cells[i] for i in perturbation_columns(table)):
+                notice(f"{table.header.where}: column {title!r} is not used; a run has the clamps of its condition")
             titles = [table.header.cells[i] for i in columns]
             if by_row is None and len(self.tissue.cells) == 1:
                 nodes = [self.tissue.places[self.species(title, table.header.where)][0] for title in titles]

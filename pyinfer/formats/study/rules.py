@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pyinfer.formats.evidence.cells import Context, Rows
-from pyinfer.formats.evidence.tables import blocks_of, read_rows
+from pyinfer.formats.evidence.tables import blocks_of, is_sketch, read_rows
 from pyinfer.formats.models.networks import network_of, read_network, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.problem import Problem
@@ -28,22 +27,23 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
     """Trajectories are read beforehand, and come as `known` rows with their tissue."""
     if problem.network is None:
         raise InputError('names no network; add a line such as network = "draft.bnet"', problem.document.source)
-    if problem.scoring and problem.evidence and _is_sketch(sketch := problem.evidence[0]):
+    if problem.scoring and problem.evidence and is_sketch(sketch := problem.evidence[0]):
         sketched = replace(problem, network=sketch, evidence=problem.evidence[1:], scoring=False)
         return replace(read(sketched, known, tissue), draft=read_network(problem.network))
     options = problem.options
     prior = read_prior(problem.network)
     names = Names(prior)
     knowledge = read_knowledge(problem.document, names, prior.knowledge)
-    if not problem.scoring:  # a model is scored on what it is given
-        known = [*known, *read_properties(prior, names)]
-    rows = read_rows(problem.evidence, context := Context(names, options, tissue), known)
+    # A model is scored on what it is given.
+    stated, caveats = ([], ()) if problem.scoring else read_properties(prior, names)
+    rows = read_rows(problem.evidence, context := Context(names, options, tissue), [*known, *stated])
     start = _read_start(options["start"], names) if "start" in options and not problem.scoring else None
     names.check()
     tell_undefined(prior)
     tell_odd_regulators(prior)
     if options.get("allow_constants") and not prior.rules:
-        knowledge = _with_switches(prior, knowledge, blocks_of(rows, replace(context, options={}, asked=set())))
+        blocks = blocks_of(rows, replace(context, options={}, asked=set()))
+        prior, knowledge = _with_inputs(prior, knowledge, blocks), _with_switches(prior, knowledge, blocks)
     draft: Network | None
     if start is not None:
         space, draft = _space_with_start(prior, knowledge, start, options)
@@ -51,9 +51,18 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
         draft = network_of(prior) if problem.scoring else prior.network() if prior.rules else None
         space = build_space(prior, knowledge, draft, options, scoring=problem.scoring)
     context.resting, context.inputs = knowledge.resting, space.inputs
-    study = Study(space, blocks_of(rows, context), draft, knowledge.resting)
+    study = Study(space, blocks_of(rows, context), draft, knowledge.resting, caveats=caveats)
     _tell_inputs(study, knowledge)
     return study
+
+
+def _with_inputs(prior: Prior, knowledge: Knowledge, blocks: Sequence[Evidence[Any]]) -> Prior:
+    """Without the loops of inputs that rest or that every row sets. No row could tell them from constants."""
+    conditions = {block.condition(row) for block in blocks for row in block.rows}
+    conditions.update(condition for block in blocks if block.observed for condition, _ in block.measured())
+    always = set(prior.nodes if conditions else ()).intersection(*map(dict, conditions))
+    inputs = always.union(knowledge.resting).difference(prior.undetermined())
+    return replace(prior, edges=tuple(edge for edge in prior.edges if edge.target not in inputs))
 
 
 def _with_switches(prior: Prior, knowledge: Knowledge, blocks: Sequence[Evidence[Any]]) -> Knowledge:
@@ -65,10 +74,6 @@ def _with_switches(prior: Prior, knowledge: Knowledge, blocks: Sequence[Evidence
     return replace(
         knowledge, possible_constant=(*knowledge.possible_constant, *(n for n in prior.nodes if n not in others))
     )
-
-
-def _is_sketch(source: Source) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() == ".aeon"
 
 
 def _read_start(source: Source, names: Names) -> dict[str, Rule]:

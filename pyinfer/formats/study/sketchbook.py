@@ -10,6 +10,7 @@ from pyinfer.formats.evidence.properties import MAX_PROPERTIES
 from pyinfer.formats.models.sketchbook import field
 from pyinfer.formats.names import Names
 from pyinfer.formats.text import excerpt
+from pyinfer.model.findings import Claim
 from pyinfer.model.knowledge import Annotation, Prior
 from pyinfer.runtime.errors import InputError, LimitError, did_you_mean, listing, notice
 
@@ -31,8 +32,8 @@ DIFFERENCES: dict[PropertyKind, str] = {
 }
 
 
-def read_properties(prior: Prior, names: Names) -> list[Rows]:
-    """Tell what is read with another meaning, and what is left out."""
+def read_properties(prior: Prior, names: Names) -> tuple[list[Rows], tuple[Claim, ...]]:
+    """Tell what is read with another meaning, and what is left out; results repeat that as their caveats."""
     datasets = {line.id: line for line in prior.annotations if line.kind == "dataset"}
     stated = {line.id: (line, _states(line, datasets, names)) for line in prior.annotations if _is_supported(line)}
     uses = Counter(state.name for _, states in stated.values() for state in states)
@@ -50,18 +51,23 @@ def read_properties(prior: Prior, names: Names) -> list[Rows]:
             differing[kind].append(line.id)
     for kind, ids in differing.items():
         notice(f"{prior.source}: {DIFFERENCES[kind]} ({listing(ids)})")
-    tell_unsupported(prior, stated)
+    caveats = tell_unsupported(prior, stated)
+    if differing:
+        changed = listing(f"{name} as {kind}" for kind, ids in differing.items() for name in ids)
+        caveats += (Claim("note", f"Counts and proofs read {changed}, which is not quite what Sketchbook means"),)
     used = {line.fields["dataset"] for line, _ in stated.values()}
     if idle := [name for name in datasets if name not in used]:
         notice(f"{prior.source}: no supported property uses the data of {listing(idle)}")
-    return [(prior.source, rows)] if rows else []
+    return [(prior.source, rows)] if rows else [], caveats
 
 
-def tell_unsupported(prior: Prior, read: Container[str] = ()) -> None:
+def tell_unsupported(prior: Prior, read: Container[str] = ()) -> tuple[Claim, ...]:
     """All but the dynamic properties that were `read`."""
     lines = (line for line in prior.annotations if line.kind != "dataset")
-    if left := [line for line in lines if line.kind != "dynamic_property" or line.id not in read]:
-        notice(f"{prior.source}: not supported, so models need not satisfy: {', '.join(map(_label, left))}")
+    if not (left := [_label(line) for line in lines if line.kind != "dynamic_property" or line.id not in read]):
+        return ()
+    notice(f"{prior.source}: not supported, so models need not satisfy: {', '.join(left)}")
+    return (Claim("note", f"Fits, counts and proofs are of the sketch without {listing(left)}"),)
 
 
 def _is_supported(line: Annotation) -> bool:

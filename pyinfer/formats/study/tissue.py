@@ -99,10 +99,9 @@ def read(problem: Problem) -> BooleanStudy:
             raise InputError(f"--flip-signs does not go with dominant inhibition, which has no pool; {advice}")
         if prior and (problem.scoring or flat):  # a model, and no graph of species
             prior, draft = None, draft or read_model(prior, tissue)
-        if prior:
-            tell_unsupported(prior)
+        caveats = tell_unsupported(prior) if prior else ()
         space, draft = builder.interactions(prior, draft)
-        study = Study(space, blocks_of(trials, Context(species.names, options, tissue)), draft)
+        study = Study(space, blocks_of(trials, Context(species.names, options, tissue)), draft, caveats=caveats)
     return replace(study, files=tuple(files.values()))
 
 

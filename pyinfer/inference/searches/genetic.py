@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from pyinfer.asp.core.constraints import obeys
+from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.guess import Scope
 from pyinfer.asp.encoding import WIDEST, Encoding, scopes
 from pyinfer.asp.queries.fitting import find_fit
@@ -47,11 +48,12 @@ class Search(BaseSearch[ModelSpace, Network]):
             if (model := find_fit(bare, engine).model) is None:
                 raise InputError("no model was found that obeys the constraints, even without evidence; loosen them")
             shared = shared_by(Refiner(Encoding(bare, Scope(WIDEST)), engine), model, rules=False)
+            either_way = _needed_by_either_sign(bare, engine, model)
         spaces = dict(study.space)
         impossible, required = (set(shared.impossible), set(shared.required)) if shared else (set(), set())
         for node, rules in study.space.items():
             kept = tuple(x for x in rules.literals if Edge(x[0], node, x[1]) not in impossible)
-            needed = {name for name, sign in kept if Edge(name, node, sign) in required}
+            needed = {name for name, sign in kept if Edge(name, node, sign) in required or (name, node) in either_way}
             spaces[node] = replace(rules, literals=kept, required=rules.required | needed)
         study = replace(study, space=study.space.changed(spaces))
         return study, study.first_model if self._obeys(study.first_model) else model
@@ -125,6 +127,23 @@ class Search(BaseSearch[ModelSpace, Network]):
         return [
             m for m in models if all(rules.allows(m[n]) for n, rules in self.study.space.items()) and self._obeys(m)
         ]
+
+
+def _needed_by_either_sign(study: RuleStudy, engine: Engine, model: Network) -> set[tuple[str, str]]:
+    """The regulators of both signs that no model lacks, each with its target. `model` is one of them."""
+    if not (
+        pairs := {(name, node) for name, node, sign in model.edges() if (name, -sign) in study.space[node].literals}
+    ):
+        return set()
+    refiner = Refiner(Encoding(study, Scope(WIDEST)), engine)
+    # Solving turns the atoms that always hold into facts, so they are looked up first.
+    uses = {
+        (atom.arguments[1].string, atom.arguments[0].string): x
+        for atom, x in refiner.program.atoms(("uses", 2)).items()
+    }
+    return {
+        pair for pair in sorted(pairs & uses.keys()) if refiner.solve(assume=[-uses[pair]]).answer == "unsatisfiable"
+    }
 
 
 def _rank(score: Score) -> tuple[bool, float]:
