@@ -10,7 +10,7 @@ from pyinfer.evidence.outcomes import Outcomes
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
 from pyinfer.model.evidence import Observation
 from pyinfer.model.space import RuleStudy
-from pyinfer.runtime.rng import Rng, below
+from pyinfer.runtime.rng import Rng, any_set
 from pyinfer.scoring.outcomes import Scoresheet, add_up, build_outcomes, new_scoresheet, predict_block
 
 
@@ -42,13 +42,8 @@ def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, flo
 
 def _suspect(worksheet: Any, rng: Rng) -> int:
     """The first readout that loses points, from a random one on."""
-    outcomes, readouts = worksheet.outcomes, len(worksheet.stale)
-    offset = below(rng, readouts)
-    for step in range(readouts):
-        readout = (offset + step) % readouts
-        if worksheet.sums[readout, 2]:
-            return int(outcomes.observed[readout])
-    return -1
+    readout = any_set(worksheet.sums[:, 2], rng)
+    return int(worksheet.outcomes.observed[readout]) if readout >= 0 else -1
 
 
 implement(Scoresheet, _appraise, _suspect)

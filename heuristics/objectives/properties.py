@@ -19,7 +19,7 @@ from pyinfer.heuristics.objectives.protocol import implement
 from pyinfer.model.evidence import Condition
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import inline, subroutine
-from pyinfer.runtime.rng import Rng, below, bits, new_rng
+from pyinfer.runtime.rng import Rng, any_set, bits, new_rng
 
 FIXED, TRAPPED, IN_ATTRACTOR, REACH, NO_REACH, DIFFER, ALL_FIXED, ALL_REACHABLE = range(8)
 KIND, START, END, CONDITION, FIRST_PATTERN, LAST_PATTERN = range(6)
@@ -245,12 +245,7 @@ def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, flo
 
 
 def _suspect(worksheet: Any, rng: Rng) -> int:
-    nodes = len(worksheet.blame)
-    offset = below(rng, nodes)
-    for step in range(nodes):
-        if worksheet.blame[(offset + step) % nodes]:
-            return (offset + step) % nodes
-    return -1
+    return any_set(worksheet.blame, rng)
 
 
 def _adopt(worksheet: Any) -> int:

@@ -18,7 +18,7 @@ from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import inline, subroutine
-from pyinfer.runtime.rng import Rng, below
+from pyinfer.runtime.rng import Rng, any_set
 
 SIMULATED_NODES = 12
 BLANK = 2
@@ -193,12 +193,7 @@ def _appraise_states(worksheet: Any, circuit: Circuit, budget: int) -> tuple[flo
 
 
 def _suspect_states(worksheet: Any, rng: Rng) -> int:
-    nodes = len(worksheet.broken)
-    offset = below(rng, nodes)
-    for step in range(nodes):
-        if worksheet.broken[(offset + step) % nodes]:
-            return (offset + step) % nodes
-    return -1
+    return any_set(worksheet.broken, rng)
 
 
 implement(StateSheet, _appraise_states, _suspect_states)

@@ -10,7 +10,7 @@ from pyinfer.heuristics.mcts.rollout import NEAR_MISS
 from pyinfer.heuristics.objectives.protocol import implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.model.tissue import NEIGHBOUR
-from pyinfer.runtime.rng import Rng, below
+from pyinfer.runtime.rng import Rng, any_set
 from pyinfer.scoring.lane_similarity import Tally, all_slips, appraise_circuit, build_goal, new_tally
 
 UNIT = 0.002
@@ -49,13 +49,8 @@ def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, flo
 
 def _suspect(worksheet: Any, rng: Rng) -> int:
     """The first species that leaves an observed attractor, from a random one on."""
-    tally = worksheet.tally
-    count = len(tally.errors)
-    offset = below(rng, count)
-    for step in range(count):
-        if tally.errors[(offset + step) % count]:
-            return int(tally.plan.species[(offset + step) % count])
-    return -1
+    place = any_set(worksheet.tally.errors, rng)
+    return int(worksheet.tally.plan.species[place]) if place >= 0 else -1
 
 
 implement(RunSheet, _appraise, _suspect)

@@ -1,5 +1,7 @@
 """Random numbers for kernels (SplitMix64). The state is explicit, so threads never share it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,6 +27,16 @@ def bits(rng: Rng) -> np.uint64:
 def below(rng: Rng, bound: int) -> int:
     """An integer in [0, bound), for a bound under 2**31."""
     return np.int64(bits(rng) >> np.uint64(32)) * bound >> 32  # type: ignore[return-value]
+
+
+@inline
+def any_set(flags: NDArray[Any], rng: Rng) -> int:
+    """The first place that is not 0, from a random one on; or -1."""
+    offset = below(rng, len(flags))
+    for step in range(len(flags)):
+        if flags[(offset + step) % len(flags)]:
+            return (offset + step) % len(flags)
+    return -1
 
 
 @inline
