@@ -110,6 +110,13 @@ class Sampler:
         facts = search.habitat.loci.facts
         self.habitat = _with_fact(search.habitat, POOL, ((1 << facts[:, SLOTS]) - 1) & ~facts[:, POOL])
 
+    def recognises(self, model: Network) -> bool:
+        """Whether the objective, which may only estimate, takes this model for good enough."""
+        climates = [self._climate(self.worth, self.worth)]
+        return (
+            raise_offspring(self.habitat, self.search.codec.encode(model), climates, 0, 0, Stop()).score >= self.least
+        )
+
     def sample(self, best: Network, count: int, share: float) -> list[Network]:
         """Up to `count` models, all different from `best` and from each other."""
         search, genome = self.search, self.search.codec.encode(best)

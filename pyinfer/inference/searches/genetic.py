@@ -105,7 +105,8 @@ class Search(BaseSearch[ModelSpace, Network]):
         sampler = Sampler(search, first, self._ceiling(finding), self._obeys if self._constraints else None)
 
         def candidates() -> Iterator[Network]:
-            yield from sampler.sample(best, count - 1, SAMPLING_SHARE)
+            if not (study.completed and first.fits) or sampler.recognises(best):
+                yield from sampler.sample(best, count - 1, SAMPLING_SHARE)
             # The solver's fits are much alike, so they only make up for those that sampling does not find.
             if self.prover and (first.fits or self._constraints) and not self.run.stop:
                 yield from self.prover.more_fits(study.without(row.id for row in first.rows if not row.met), best)
