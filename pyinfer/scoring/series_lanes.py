@@ -1,8 +1,9 @@
 """Good runs of a model for many series at once: a score that the best runs reach or pass.
 
 A run follows wishes, at first the values seen, as far as the rules allow. Each series has a group of lanes. The
-first has the wishes that did best so far, and the others variants of them, but for the second: that one is put back
-on the values seen at each moment, so that its errors are those of single links.
+first has the wishes that did best so far. The second is put back on the values seen at each moment, so that its errors
+are those of single links. The next two always wish for the values as seen, and as smoothed over time. The others try
+variants of the first.
 """
 
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ from pyinfer.runtime.rng import Rng, below, new_rng
 
 ANY, SYNC, ASYNC = range(3)
 COUNTER_DIGITS, COARSEST = 30, 7  # lanes are compared by costs from 1 to this
+RESERVED, SMOOTHING = 4, 0.7  # the lanes of a group that try no variant; the weight of the next moment's value
 PATIENCE = 24  # rounds of variants without a gain
 
 
@@ -49,6 +51,7 @@ class Timetable(NamedTuple):
     gaps: Rows  # (blocks, moments, DIGITS + 1) the steps that lead to each moment
     still: Rows  # (blocks, moments) it is a fixed point
     seen: Rows  # (blocks, moments, 2 * nodes) as wishes: the better value, and whether there is one
+    plain: Rows  # the same; the wishes of the lanes that never change theirs
     coarse: Rows  # (blocks, moments, nodes, digits) the cost of the other value, in quanta
     quantum: float
     costs: NDArray[np.float64]  # (series, moments, nodes + 1) the same exactly; last, that of no fixed point
@@ -91,11 +94,18 @@ def build_timetable(block: Series, wiring: Wiring) -> Timetable:
     want = pulls > 0
     for m in range(1, moments):  # an unknown value is first taken to stay as it was
         want[:, m] = np.where(firm[:, m], want[:, m], want[:, m - 1])
+    before, after = pulls.copy(), pulls.copy()
+    for m in range(1, moments):
+        before[:, m] += SMOOTHING * before[:, m - 1]
+        after[:, -1 - m] += SMOOTHING * after[:, -m]
+    smooth = np.where(firm, before + after > pulls, want)
 
     def lanes(bits: NDArray[np.bool_]) -> Rows:
         blocks = np.moveaxis(bits.reshape(-1, LANES // width, *bits.shape[1:]), 1, -1)
         return pack(np.ascontiguousarray(np.repeat(blocks, width, -1)))
 
+    seen, plain = (lanes(np.stack([values, firm], -1).reshape(groups, moments, -1)) for values in (want, smooth))
+    plain ^= (plain ^ seen) & pack(np.arange(LANES) % width != RESERVED - 1)
     digits = np.concatenate([gaps[..., None] >> np.arange(DIGITS) & 1, gaps[..., None]], -1) > 0
     return Timetable(
         ("any", "sync", "async").index(block.steps),
@@ -104,7 +114,8 @@ def build_timetable(block: Series, wiring: Wiring) -> Timetable:
         lanes(held.reshape(groups, 2, -1)),
         lanes(digits),
         lanes(still > 0),
-        lanes(np.stack([want, firm], -1).reshape(groups, moments, -1)),
+        seen,
+        plain,
         lanes(coarse[..., None] >> np.arange(levels.bit_length()) & 1 > 0),
         quantum,
         np.concatenate([costs, still[..., None]], -1)[: len(courses)],
@@ -115,7 +126,7 @@ def build_timetable(block: Series, wiring: Wiring) -> Timetable:
 def new_run_sheet(table: Timetable) -> RunSheet:
     blocks, moments, nodes = table.coarse.shape[:3]
     wishes, runs = new_rows(blocks, moments, 2 * nodes), new_rows(blocks, moments, nodes + 1)
-    wishes[:] = table.seen
+    wishes[:] = table.plain
     numbers = np.zeros(len(table.moments), np.int64), np.zeros(nodes + 1, np.int64)
     rows = new_rows(COUNTER_DIGITS), new_rows(1)
     return RunSheet(table, new_walker(nodes), wishes, runs, *rows, *numbers, new_rng(0), np.zeros(1, np.bool_))
@@ -218,6 +229,7 @@ def adopt_winners(sheet: RunSheet) -> int:
     """Keep the wishes that did best, and draw new variants of them. Returns the work."""
     table, wishes, rng, width = sheet.table, sheet.wishes, sheet.rng, sheet.table.width
     firsts, group, nodes = _firsts(width), _group(width), wishes.shape[2] // 2
+    unchanging = firsts * np.uint64((1 << RESERVED) - 2)
     moments = 1 if table.pace == SYNC else wishes.shape[1]  # all follows from the first state
     for s in range(len(table.moments)):
         block, word, shift = s * width // LANES, s * width % LANES >> 6, np.uint64(s * width & 63)
@@ -231,13 +243,11 @@ def adopt_winners(sheet: RunSheet) -> int:
             for row in range(2 * nodes):
                 for word in range(WORDS):
                     alike = (wishes[block, m, row, word] & firsts) * group
-                    wishes[block, m, row, word] = alike ^ (
-                        alike ^ table.seen[block, m, row, word]
-                    ) & firsts << np.uint64(1)
+                    wishes[block, m, row, word] = alike ^ (alike ^ table.plain[block, m, row, word]) & unchanging
     for lane in range(len(table.moments) * width):
         block, word, bit = lane // LANES, lane % LANES >> 6, np.uint64(1) << np.uint64(lane & 63)
         length = min(moments, table.moments[lane // width])
-        for _ in range(0 if lane % width < 2 else 1 + (below(rng, 4) == 0)):
+        for _ in range(0 if lane % width < RESERVED else 1 + (below(rng, 4) == 0)):
             # A node is turned round, left to its rule, or put back as it was seen, for one moment or many.
             row, first, change = 2 * below(rng, nodes), below(rng, length), below(rng, 8)
             last = first + 1 + (below(rng, length - first) if below(rng, 2) else 0)
