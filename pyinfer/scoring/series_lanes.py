@@ -38,6 +38,7 @@ from pyinfer.runtime.rng import Rng, below, new_rng
 ANY, SYNC, ASYNC = range(3)
 COUNTER_DIGITS, COARSEST = 30, 7  # lanes are compared by costs from 1 to this
 RESERVED, SMOOTHING = 4, 0.7  # the lanes of a group that try no variant; the weight of the next moment's value
+DECODING_WORK = 2e7  # for a reported score, if the runs miss something; about a tenth of a second
 PATIENCE = 24  # rounds of variants without a gain
 
 
@@ -281,7 +282,12 @@ def appraise_runs(sheet: RunSheet, circuit: Circuit) -> tuple[float, float, int]
 
 @kernel
 def _decode(sheet: RunSheet, circuit: Circuit) -> None:
-    appraise_runs(sheet, circuit)
+    score, _, work = appraise_runs(sheet, circuit)
+    most = min(DECODING_WORK, 20 * work)
+    while score < sheet.table.ceiling and work < most:
+        work += adopt_winners(sheet)
+        score, _, more = appraise_runs(sheet, circuit)
+        work += more
 
 
 def decode_runs(network: Network, block: Series) -> Iterator[tuple[list[dict[str, int]], frozenset[int]]]:
