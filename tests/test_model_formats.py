@@ -15,7 +15,8 @@ from pyinfer.formats.models.aeon import parse_aeon
 from pyinfer.formats.models.bnet import format_bnet, parse_bnet, parse_booleannet
 from pyinfer.formats.models.graphs import parse_sif
 from pyinfer.formats.models.networks import read_network, read_prior
-from pyinfer.formats.models.sbml import format_sbml, parse_sbml
+from pyinfer.formats.models.sbml import parse_sbml
+from pyinfer.formats.models.sbml_writer import format_sbml
 from pyinfer.formats.names import plain_name, rename_rule
 from pyinfer.model.mechanisms import build_space
 from pyinfer.model.network import Network

@@ -82,7 +82,7 @@ def _as_boolean(model: MultilevelNetwork, kind: str) -> Prior:
 
 def _format(prior: Prior, kind: str) -> str:
     if kind == "sbml":
-        from pyinfer.formats.models.sbml import format_sbml
+        from pyinfer.formats.models.sbml_writer import format_sbml
 
         return format_sbml(prior)
     if kind in ("bnet", "booleannet"):
