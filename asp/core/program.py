@@ -85,11 +85,11 @@ class Program:
         """Up to `most` answer sets that differ in their shown atoms; all of them for 0."""
         models: list[Any] = []
         core: list[int] = []
-        watched: list[set[int]] = []
+        watched: list[tuple[int, ...]] = []  # mostly empty, and then no memory is spent on a million models
 
         def collect(model: clingo.Model) -> None:
             models.append(read(model.symbols(shown=True)))
-            watched.append(set(filter(model.is_true, self.watched)))
+            watched.append(tuple(filter(model.is_true, self.watched)))
 
         self._configure(most)
         result = driver.solve(self.control, stop, collect, assumptions, conflicts, core.extend)
