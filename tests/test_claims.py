@@ -180,10 +180,16 @@ def test_explain(seed, tmp_path):
     for conflict in found.conflicts:
         assert not (case if conflict.mechanisms else replace(case, necessary={}, group={})).fits(conflict.rows)
         assert conflict.minimal and all(case.fits(set(conflict.rows) - {row}) for row in conflict.rows)
+    assert found.details["drop_proved"]
+    check_cures(case, found)
+
+
+def check_cures(case, found):
+    """The rows to drop are the lightest, and the edges to add are as the explanation says."""
     weights = case.weights
     drops = (rows for size in range(len(weights) + 1) for rows in combinations(weights, size))
     least = min(sum(map(weights.get, rows)) for rows in drops if case.fits(weights.keys() - rows))
-    assert found.details["drop_proved"] and sum(map(weights.get, found.drop)) == least
+    assert sum(map(weights.get, found.drop)) == least
     if missing := found.details.get("missing_edges"):
         absent = set(product(NODES, NODES, (1, -1))) - case.graph - case.pool
         single = {edge for edge in absent if replace(case, pool=case.pool | {edge}).fits()}

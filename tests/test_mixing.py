@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
-from itertools import combinations, permutations, product
+from itertools import permutations, product
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from multilevel_cases import HEADER as LEVELS_HEADER
 from multilevel_cases import bma_text
 from networks import brute_trap_spaces, step
 from studies import is_nested
-from test_claims import HEADER, NODES, RANGES, Case, features, files, random_case
+from test_claims import HEADER, NODES, RANGES, Case, check_cures, features, files, random_case
 from trajectory_cases import follow
 
 import pyinfer
@@ -317,18 +317,7 @@ def test_explain(seed, tmp_path):
     assert case.fits(weights.keys() - set(found.drop))
     dropped, kept = ({case.held(row) for row in case.states if (row in found.drop) == side} for side in (True, False))
     assert found.details["drop_proved"] == (case.mode == "fixed" or dropped.isdisjoint(kept))
-    drops = (rows for size in range(len(weights) + 1) for rows in combinations(weights, size))
-    least = min(sum(map(weights.get, rows)) for rows in drops if case.fits(weights.keys() - rows))
-    assert sum(map(weights.get, found.drop)) == least
-    if missing := found.details.get("missing_edges"):
-        absent = set(product(NODES, NODES, (1, -1))) - case.graph - case.pool
-        single = {edge for edge in absent if replace(case, pool=case.pool | {edge}).fits()}
-        cures = [{tuple(edge.values()) for edge in cure} for cure in missing["cures"]]
-        assert all(replace(case, pool=case.pool | cure).fits() for cure in cures[:2] if len(cure) < 3)
-        if missing["minimal"]:
-            assert bool(single) == (len(cures[0]) == 1 if cures else False)
-        if missing["complete"] and single:
-            assert set.union(*cures) == single
+    check_cures(case, found)
 
 
 @SEEDS

@@ -5,6 +5,7 @@ from math import lcm
 from typing import Any, NamedTuple
 
 from pyinfer.asp.core.guess import Scope, Width
+from pyinfer.asp.core.program import SHOWN
 from pyinfer.asp.core.rules import MAX_TABLE
 from pyinfer.asp.encoding import Encoding
 from pyinfer.model.study import BooleanStudy
@@ -51,7 +52,7 @@ def as_clauses(study: BooleanStudy, weighted: bool) -> Export:
     # Probes are least fixed points, which clauses cannot express as they stand.
     facts, gaps = _facts(study, exhaustive=False, selectable=weighted)
     program = SatProgram(encoding(*PROGRAMS), "", facts)
-    named = program.atoms(("term", 2), ("literal", 4), ("chosen", 2), ("active", 1))
+    named = program.atoms(*SHOWN, ("active", 1))
     variables = {atom: program.completion.variable(literal) for atom, literal in named.items()}
     clauses = program.translate()
     largest = max(abs(literal) for clause in clauses for literal in clause)

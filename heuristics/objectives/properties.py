@@ -15,7 +15,7 @@ from pyinfer.dynamics.paths import DIGITS, Walker, choose, is_free, new_walker, 
 from pyinfer.dynamics.trapspaces import Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.properties import Properties, PropertyKind
-from pyinfer.heuristics.objectives.protocol import implement
+from pyinfer.heuristics.objectives.protocol import BLANK, implement, value_table
 from pyinfer.model.evidence import Condition
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import inline, subroutine
@@ -23,7 +23,7 @@ from pyinfer.runtime.rng import Rng, any_set, bits, new_rng
 
 FIXED, TRAPPED, IN_ATTRACTOR, REACH, NO_REACH, DIFFER, ALL_FIXED, ALL_REACHABLE = range(8)
 KIND, START, END, CONDITION, FIRST_PATTERN, LAST_PATTERN = range(6)
-BLANK, MOST_LEAVES, PATIENCE = 2, 256, 6
+MOST_LEAVES, PATIENCE = 256, 6
 TRIED = 64  # lanes, which fill one word; the first keeps the best completion, and the second half is not moved
 MOVED = 0xFFFFFFFE
 
@@ -65,13 +65,11 @@ class Objective:
             rows.append((get_args(PropertyKind).index(row.kind), own[0], own[-1], place[row.condition], *span))
             patterns += [end.values for end in row.ends]
 
-        def table(assignments: list[Condition]) -> NDArray[np.uint8]:
-            cells = [[known.get(node, BLANK) for node in wiring.nodes] for known in map(dict, assignments)]
-            return np.array(cells, np.uint8).reshape(-1, len(wiring.nodes))
-
         weights = np.array([row.weight for row in block.rows], np.float64)
-        tables = table([state.values for state in states]), table(patterns), table(conditions)
-        self.demands = Demands(np.array(rows, np.int64), weights, *tables, build_conditions(conditions, wiring))
+        given, listed, clamps = (value_table(x, wiring) for x in ([s.values for s in states], patterns, conditions))
+        self.demands = Demands(
+            np.array(rows, np.int64), weights, given, listed, clamps, build_conditions(conditions, wiring)
+        )
         self.wiring, self.unit = wiring, float(weights.mean()) / 8 or 1.0
 
     def worksheet(self) -> PropertySheet:

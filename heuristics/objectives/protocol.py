@@ -4,16 +4,19 @@ Kernels call `appraise`, `suspect` and `adopt` on a worksheet, a named tuple of 
 compiled functions stand behind them for each class of worksheet.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
+import numpy as np
 from numba.extending import overload
+from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.runtime.jit import UNMANAGED
 from pyinfer.runtime.rng import Rng
 
+BLANK = 2  # an unknown value
 TOO_COSTLY = -1e9  # the score of a candidate that could not be scored within the budget
 
 
@@ -30,6 +33,12 @@ class Objective(Protocol):
 
     def worksheet(self) -> tuple[Any, ...]:
         """Fresh memory for one task."""
+
+
+def value_table(states: Iterable[Iterable[tuple[str, int]]], wiring: Wiring) -> NDArray[np.uint8]:
+    """(states, nodes) 0, 1 or BLANK."""
+    rows = [[known.get(node, BLANK) for node in wiring.nodes] for known in map(dict, states)]
+    return np.array(rows, np.uint8).reshape(-1, len(wiring.nodes))
 
 
 def appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:

@@ -15,13 +15,12 @@ from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lan
 from pyinfer.dynamics.trapspaces import Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.steady_states import SteadyStates
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
+from pyinfer.heuristics.objectives.protocol import BLANK, TOO_COSTLY, implement, value_table
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import inline, subroutine
 from pyinfer.runtime.rng import Rng, any_set
 
 SIMULATED_NODES = 12
-BLANK = 2
 
 
 class Targets(NamedTuple):
@@ -57,17 +56,13 @@ class Objective:
         groups = {condition: g for g, condition in enumerate(dict.fromkeys([*exclusive, *block.by_condition]))}
         lanes = [({n: v for n, v in state.values if n in inputs} | dict(state.condition)).items() for state in states]
 
-        def table(assignments: list[dict[str, int]]) -> NDArray[np.uint8]:
-            rows = [[assignment.get(node, BLANK) for node in nodes] for assignment in assignments]
-            return np.array(rows, np.uint8).reshape(-1, len(nodes))
-
         self.targets = Targets(
             build_conditions([*lanes, *exclusive], wiring),
             build_conditions([(dict(state.values) | dict(state.condition)).items() for state in states], wiring),
-            table([dict(state.values) for state in states]),
+            value_table((state.values for state in states), wiring),
             np.array([state.weight for state in states], np.float64),
             np.array([groups[state.condition] for state in states], np.int64),
-            table([dict(condition) for condition in exclusive]),
+            value_table(exclusive, wiring),
             block.mode == "only",
             _initial_states(len(nodes)) if (block.mode, block.update) == ("only", "sync") else new_rows(0, 0),
         )

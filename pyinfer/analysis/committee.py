@@ -91,11 +91,6 @@ def voters(ranked: Any) -> Any:
     return ranked[: len(ranked) - 1 + len(ranked) % 2]
 
 
-def overlay(background: Condition, perturbation: Condition) -> Condition:
-    """Where both clamp a node, the perturbation wins."""
-    return frozenset((dict(background) | dict(perturbation)).items()) if background else perturbation
-
-
 def combined(one: Condition, other: Condition) -> Condition | None:
     """Both at once; None if they hold a node at two levels."""
     return both if len(dict(both := one | other)) == len(both) else None

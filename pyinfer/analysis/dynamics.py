@@ -20,7 +20,7 @@ from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.evidence.levels import parse_levels
 from pyinfer.formats.models.boolean_encoding import from_boolean
 from pyinfer.formats.names import Names
-from pyinfer.model.evidence import Condition
+from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
@@ -55,7 +55,7 @@ class Dynamics(ABC, Generic[M]):
 
     def in_effect(self, condition: Condition) -> Condition:
         """One spelling for all conditions that mean the same, with the inputs at rest."""
-        return frozenset((dict(self.resting) | dict(condition)).items()) if self.resting else condition
+        return overlay(self.resting, condition)
 
     @abstractmethod
     def predict(self, models: Sequence[M], conditions: Sequence[Condition], nodes: Sequence[str]) -> Iterator[Floats]:

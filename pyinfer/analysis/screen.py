@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pyinfer.analysis.committee import Committee, combined, grouped, overlay, voters
+from pyinfer.analysis.committee import Committee, combined, grouped, voters
 from pyinfer.analysis.dynamics import Floats
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.formats.evidence.designs import read_effects
 from pyinfer.inference.loading import split_options
 from pyinfer.model.analyses import Background, Screen, Separation
-from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.evidence import Condition, describe, overlay
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
 from pyinfer.runtime.run import Run

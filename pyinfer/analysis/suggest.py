@@ -8,11 +8,11 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.analysis.committee import Committee, combined, overlay
+from pyinfer.analysis.committee import Committee, combined
 from pyinfer.analysis.dynamics import Floats
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.model.analyses import Suggestion, Suggestions
-from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.evidence import Condition, describe, overlay
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError

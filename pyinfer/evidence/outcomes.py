@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
-from pyinfer.model.evidence import Condition, Evidence, describe
+from pyinfer.model.evidence import Condition, Evidence, describe, overlay
 from pyinfer.model.findings import RowScore
 from pyinfer.model.options import StudyOptions
 from pyinfer.runtime.errors import Location
@@ -63,7 +63,7 @@ class Outcomes(Evidence[Experiment]):
     resting: Mapping[str, int] = field(default_factory=dict)
 
     def condition(self, row: Experiment) -> Condition:
-        return frozenset((dict(self.resting) | dict(row.condition)).items()) if self.resting else row.condition
+        return overlay(self.resting, row.condition)
 
     @property
     def observed(self) -> list[str]:

@@ -15,6 +15,11 @@ def describe(condition: Condition) -> str:
     return ", ".join(f"{node}={value}" for node, value in sorted(condition))
 
 
+def overlay(background: Condition | Mapping[str, int], perturbation: Condition) -> Condition:
+    """Where both clamp a node, the perturbation wins."""
+    return frozenset((dict(background) | dict(perturbation)).items()) if background else perturbation
+
+
 class Observation(Protocol):
     """What was seen under one condition. Its `str` tells it in words, and its ID is unique in the study."""
 

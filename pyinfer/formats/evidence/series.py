@@ -12,7 +12,7 @@ from pyinfer.formats.evidence.steady_states import LABEL_TITLES, StateReader
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
 from pyinfer.formats.text import excerpt
-from pyinfer.model.evidence import Observation, describe
+from pyinfer.model.evidence import Observation, describe, overlay
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
 COLUMNS = {
@@ -75,7 +75,7 @@ class SeriesReader(Reader):
 
         def at_rest(row: TimePoint) -> TimePoint:
             held = {node: value for node, value in self.context.resting.items() if (row.series, node) not in seen}
-            return replace(row, condition=frozenset((held | dict(row.condition)).items())) if held else row
+            return replace(row, condition=overlay(held, row.condition)) if held else row
 
         if len(rows) * len({node for _, node in seen}) > MAX_VALUES:
             raise LimitError(f"the series hold over {MAX_VALUES:,} values; use fewer times or nodes", rows[0].where)

@@ -9,6 +9,7 @@ from pyinfer.formats.evidence.cells import CONDITION_TITLES, ROW_COLUMNS, Cells,
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Table, fold
 from pyinfer.formats.text import excerpt
+from pyinfer.model.evidence import overlay
 from pyinfer.model.options import Update
 from pyinfer.runtime.errors import InputError, listing, notice
 
@@ -40,7 +41,7 @@ class StateReader(Reader):
         """With the resting inputs among its clamps: at its own value if it gives one."""
         values, inputs = dict(state.values), self.context.inputs
         held = {n: values.get(n, rest) for n, rest in self.context.resting.items() if n in inputs or n not in values}
-        return replace(state, condition=frozenset((held | dict(state.condition)).items()))
+        return replace(state, condition=overlay(held, state.condition))
 
 
 def _states(table: Table, names: Names) -> list[SteadyState]:
