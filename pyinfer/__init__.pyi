@@ -1,5 +1,5 @@
-from .analysis.attractors import Attractors as Attractors
 from .analysis.attractors import attractors as attractors
+from .analysis.boolean_attractors import Attractors as Attractors
 from .analysis.cross_validation import cross_validate as cross_validate
 from .analysis.ensemble import ensemble as ensemble
 from .analysis.interop import to_networkx as to_networkx

@@ -1,62 +1,26 @@
 """The attractors of a model under clamps."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Mapping
+from typing import get_args
 
+from pyinfer.analysis.boolean_attractors import Attractors as Attractors
+from pyinfer.analysis.level_spaces import LevelSpaces
 from pyinfer.analysis.multilevel import LevelAttractors, level_attractors
-from pyinfer.dynamics.attractors import Attractor, AttractorKind, count_attractors, iter_attractors
+from pyinfer.dynamics.attractors import AttractorKind
+from pyinfer.dynamics.level_bounds import final_bounds
 from pyinfer.formats.evidence.conditions import LEVELS, parse_condition
 from pyinfer.formats.evidence.levels import parse_level
+from pyinfer.formats.models.boolean_encoding import LevelEncoding
 from pyinfer.formats.models.multilevel import is_multilevel, read_multilevel
 from pyinfer.formats.models.networks import network_of, read_prior, tell_undefined
 from pyinfer.formats.names import Names
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.multilevel import MultilevelNetwork
-from pyinfer.model.network import Network
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, Location, notice
+from pyinfer.model.target import table_size
+from pyinfer.runtime.errors import InputError, LimitError, Location, notice
 
-if TYPE_CHECKING:
-    from pyinfer.dynamics.reachable import Reachable
-
-
-@dataclass(frozen=True)
-class Attractors:
-    """Iterate to get them as they are found, or ask for their `count`, which does not list them.
-
-    Each is a string over 0, 1 and * (free) in the order of `nodes`; a synchronous cycle is a tuple of states.
-    """
-
-    network: Network
-    clamps: Mapping[str, int]
-    kind: AttractorKind = "trap"
-    effort: float = 1.0
-    start: Mapping[str, int] | None = None  # only those that some completion of these values reaches
-
-    @property
-    def nodes(self) -> tuple[str, ...]:
-        return self.network.nodes
-
-    @cached_property
-    def count(self) -> int:
-        """Exact; LimitError if it takes more than some seconds, times `effort`."""
-        if self.start:
-            return self._reachable.count(self.effort)
-        return count_attractors(self.network, self.clamps, self.kind, self.effort)
-
-    def __iter__(self) -> Iterator[Attractor]:
-        return iter(self._reachable) if self.start else iter_attractors(self.network, self.clamps, self.kind)
-
-    @property
-    def _reachable(self) -> "Reachable":
-        from pyinfer.dynamics.reachable import Reachable  # it loads clingo
-
-        return Reachable(self.network, self.clamps, self.start or {}, self.kind)
-
-    def __repr__(self) -> str:
-        return f"<{self.kind} attractors of {len(self.nodes)} nodes; iterate, or see .count>"
+MOST_ENCODED = 1 << 18  # input combinations of an arithmetic function, past which its formula takes minutes
 
 
 def attractors(
@@ -67,12 +31,12 @@ def attractors(
     inputs: int | None = None,
     kind: AttractorKind | None = None,
     effort: float = 1.0,
-) -> Attractors | LevelAttractors:
-    """The minimal trap spaces, fixed points (`kind="fixed"`) or synchronous cycles (`"sync"`) of a model.
+) -> Attractors | LevelAttractors | LevelSpaces:
+    """The minimal trap spaces, fixed points (`kind="fixed"`), synchronous cycles or asynchronous attractors of a model.
 
-    `inputs` clamps the nodes that have no rule in the file, unless `clamps` or `start` does. A multi-level
-    model has synchronous attractors only, and its clamps are levels. With `start`, a partly known state,
-    only those are given that some completion of it reaches: by most permissive paths, or for cycles synchronously.
+    `inputs` clamps the nodes that have no rule in the file, unless `clamps` or `start` does. A multi-level model is
+    clamped at levels; for BioModelAnalyzer's the default kind is `"sync"`. With `start`, a partly known state, only
+    those are given that some completion reaches: by most permissive paths, or by the update that `kind` names.
 
     >>> found = attractors({"A": "A", "B": "A & !B"})
     >>> found.nodes, sorted(found), found.count
@@ -94,7 +58,8 @@ def attractors(
         if start:
             raise InputError("--from is for Boolean models; `convert` this multi-level one to .bnet first")
         levelled = read_multilevel(model)
-        return level_attractors(levelled, _read_levels(clamps or {}, levelled), kind or "sync")
+        held = _read_levels(clamps or {}, levelled)
+        return _of_levels(levelled, held, kind or ("trap" if levelled.logical else "sync"), effort)
     prior = read_prior(model)
     network, given = network_of(prior), _read_values(clamps, prior, "--set") if clamps else {}
     first = _read_values(start, prior, "--from") if start else {}
@@ -107,13 +72,32 @@ def attractors(
     return Attractors(network, given, kind or "trap", effort, first or None)
 
 
+def _of_levels(
+    model: MultilevelNetwork, held: Mapping[str, int], kind: AttractorKind, effort: float
+) -> LevelAttractors | LevelSpaces:
+    if kind == "sync":
+        return level_attractors(model, held, kind)
+    box = final_bounds(model, held)
+    try:
+        for node in (node for node, (low, high) in enumerate(box) if low < high and not model.logical):
+            if table_size([box[i] for i in model.inputs(node)]) > (most := int(min(MOST_ENCODED * effort, 2**40))):
+                raise LimitError(f"{model.nodes[node]!r} has over {most:,} input combinations; see --effort")
+        encoding = LevelEncoding(model, box)
+        return LevelSpaces(encoding, held, Attractors(encoding.network, {}, kind, effort))
+    except InputError as error:  # too wide, or a division by zero that no run may meet
+        if kind != "fixed":
+            raise
+        notice(f"the fixed points are simulated, since the model has no Boolean encoding: {error}")
+        return level_attractors(model, held, kind)
+
+
 def _read_levels(clamps: Mapping[str, int] | str, model: MultilevelNetwork) -> dict[str, int]:
     pieces = clamps.split(",") if isinstance(clamps, str) else [f"{name}={level}" for name, level in clamps.items()]
     levels: dict[str, int] = {}
     for piece in filter(str.strip, pieces):
         name, _, text = map(str.strip, piece.rpartition("="))
         level = parse_level(text, variable := model.variable(name), Location("--set")) if name else None
-        if level is None or levels.setdefault(name, level) != level:
+        if level is None or levels.setdefault(variable.name, level) != level:
             raise InputError(f"expected each variable once, as in A=2,B=0, got {piece.strip()!r}", "--set")
         if level != variable.clamp(level):
             notice(f"{name} ranges from {variable.low} to {variable.high}, so it is held at {variable.clamp(level)}")

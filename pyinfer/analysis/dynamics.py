@@ -18,7 +18,7 @@ from pyinfer.evidence.outcomes import CATEGORIES
 from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.evidence.levels import parse_levels
-from pyinfer.formats.models.boolean_encoding import from_boolean
+from pyinfer.formats.models.boolean_encoding import LevelEncoding, from_boolean
 from pyinfer.formats.names import Names
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.knowledge import Prior
@@ -73,6 +73,35 @@ class Dynamics(ABC, Generic[M]):
         return list(CATEGORIES)[outcome]
 
 
+def _wiring(models: Sequence[Network], nodes: Sequence[str], watched: Sequence[str]) -> Wiring:
+    """One serves all models, so that conditions are packed once."""
+    return wire({node: sorted({x for m in models for x in m[node].signs}) for node in nodes}, watched)
+
+
+def _trap_means(
+    models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str], wiring: Wiring
+) -> Iterator[Floats]:
+    packed, memory = build_conditions(conditions, wiring), new_exploration(wiring, [wiring.index[n] for n in nodes])
+    for model in models:
+        circuit, values = build_circuit(model, wiring), np.empty((len(packed.used), LANES, len(nodes)))
+        for block, means in enumerate(values):
+            explore(circuit, packed, block, memory, KERNEL_WORK)
+            planes = memory.sizes[1]
+            counts = np.einsum("p,pcl->lc", 1 << np.arange(planes), unpack(memory.tally[:planes]))
+            spaces = counts[:, -1:]
+            means[:] = (spaces + counts[:, 0:-1:2] - counts[:, 1:-1:2]) / (2 * np.maximum(spaces, 1))
+            for lane in np.flatnonzero(unpack(memory.unfinished[0])).tolist():
+                exact = mean_activity(model, dict(conditions[block * LANES + lane]), nodes)
+                means[lane] = [exact[node] for node in nodes]
+        yield values.reshape(-1, len(nodes))[: len(conditions)]
+
+
+def _tell_unset(inputs: Iterable[str], conditions: Sequence[Condition], values: str) -> None:
+    held = [dict(condition) for condition in conditions]
+    if free := [node for node in inputs if any(node not in clamps for clamps in held)]:
+        notice(f"inputs left unset: {listing(free)}. Predictions there average over {values}")
+
+
 class TrapSpaces(Dynamics[Network]):
     """A node's mean over the minimal trap spaces."""
 
@@ -81,35 +110,14 @@ class TrapSpaces(Dynamics[Network]):
         super().__init__(study, first.nodes)
         self.inputs = first.inputs
 
-    def _wiring(self, models: Sequence[Network], nodes: Sequence[str]) -> Wiring:
-        """One serves all models, so that conditions are packed once."""
-        return wire({node: sorted({x for m in models for x in m[node].signs}) for node in self.nodes}, nodes)
-
     def predict(
         self, models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str]
     ) -> Iterator[Floats]:
-        conditions = [self.in_effect(condition) for condition in conditions]
-        wiring = self._wiring(models, nodes)
-        packed, memory = build_conditions(conditions, wiring), new_exploration(wiring, [wiring.index[n] for n in nodes])
-        for model in models:
-            circuit, values = build_circuit(model, wiring), np.empty((len(packed.used), LANES, len(nodes)))
-            for block, means in enumerate(values):
-                explore(circuit, packed, block, memory, KERNEL_WORK)
-                planes = memory.sizes[1]
-                counts = np.einsum("p,pcl->lc", 1 << np.arange(planes), unpack(memory.tally[:planes]))
-                spaces = counts[:, -1:]
-                means[:] = (spaces + counts[:, 0:-1:2] - counts[:, 1:-1:2]) / (2 * np.maximum(spaces, 1))
-                for lane in np.flatnonzero(unpack(memory.unfinished[0])):
-                    exact = mean_activity(model, dict(conditions[block * LANES + lane]), nodes)
-                    means[lane] = [exact[node] for node in nodes]
-            yield values.reshape(-1, len(nodes))[: len(conditions)]
+        return _trap_means(models, [self.in_effect(c) for c in conditions], nodes, _wiring(models, self.nodes, nodes))
 
     def caution(self, models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str]) -> None:
-        relevant, resting = self._wiring(models, nodes).index, self.resting
-        loose = (x for x in self.inputs if x in relevant and x not in resting)
-        unset = (x for x in loose if any(c.isdisjoint([(x, 0), (x, 1)]) for c in conditions))
-        if free := list(unset):
-            notice(f"inputs left unset: {listing(free)}. Predictions there average over both values")
+        relevant = _wiring(models, self.nodes, nodes).index
+        _tell_unset((x for x in self.inputs if x in relevant and x not in self.resting), conditions, "both values")
 
 
 class Runs(Dynamics[Network]):
@@ -156,6 +164,9 @@ class Settling(Dynamics[MultilevelNetwork]):
     def __init__(self, study: AnyStudy, network: MultilevelNetwork) -> None:
         super().__init__(study, network.nodes)
         self._network = network
+        self.names = Names(
+            Prior(network.nodes, (), aliases={k: (v,) for k, v in network.aliases.items()}, source="the model")
+        )
 
     def levels(self, node: str) -> range:
         variable = self._network.variable(node)
@@ -186,14 +197,36 @@ class Settling(Dynamics[MultilevelNetwork]):
             notice(f"in {unsettled:,} runs no state recurred within {MAX_STEPS:,} steps; their levels are estimates")
 
     def outcomes(self, values: Floats) -> NDArray[np.int8]:
-        return values.astype(np.int8)
+        return np.floor(values + 0.5).astype(np.int8)
 
     def label(self, outcome: int) -> str:
         return str(outcome)
 
 
+class LevelMeans(Settling):
+    """A variable's mean level over the minimal trap spaces; one that stays free counts the middle of its levels."""
+
+    def predict(
+        self, models: Sequence[MultilevelNetwork], conditions: Sequence[Condition], nodes: Sequence[str]
+    ) -> Iterator[Floats]:
+        code, networks = LevelEncoding(self._network), [LevelEncoding(model).network for model in models]
+        clamps = [frozenset(code.clamps({**self.resting, **dict(c)}).items()) for c in conditions]
+        watched = code.nodes_of(nodes) or networks[0].nodes[:1]
+        for means in _trap_means(networks, clamps, watched, _wiring(networks, networks[0].nodes, watched)):
+            activity = dict(zip(watched, means.T))
+            yield np.column_stack([np.zeros(len(means)) + code.level(node, activity) for node in nodes])
+
+    def caution(
+        self, models: Sequence[MultilevelNetwork], conditions: Sequence[Condition], nodes: Sequence[str]
+    ) -> None:
+        model = self._network
+        relevant = wire({x: [model.nodes[i] for i, _ in own] for x, own in zip(model.nodes, model.regulators)}, nodes)
+        loose = (x for x in model.free_inputs if x in relevant.index and x not in self.resting)
+        _tell_unset(loose, conditions, "all their levels")
+
+
 def dynamics_of(study: AnyStudy) -> Dynamics[Any]:
     if isinstance(study.space, WeightedSpace):
-        return Settling(study, study.space.network)
+        return (LevelMeans if study.space.network.logical else Settling)(study, study.space.network)
     runs = study.block(Trajectories)
     return Runs(study, runs) if runs and runs.averaged else TrapSpaces(study)

@@ -16,7 +16,7 @@ from pyinfer.dynamics.residual import Reduction, Rules, Values, independent_part
 from pyinfer.model.network import Network
 from pyinfer.runtime.errors import LimitError, listing
 
-AttractorKind = Literal["trap", "fixed", "sync"]
+AttractorKind = Literal["trap", "fixed", "sync", "async"]
 Attractor = str | tuple[str, ...]
 Clamps = Mapping[str, int]
 

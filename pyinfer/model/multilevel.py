@@ -53,6 +53,8 @@ class MultilevelNetwork(Displayed):
     title: str = ""
     extras: Mapping[str, Any] = field(default_factory=dict, compare=False)  # layout and ltl, kept for writing
     source: str = field(default="<network>", compare=False)
+    aliases: Mapping[str, str] = field(default_factory=dict, compare=False)  # other names, such as SBML's ids
+    logical: bool = field(default=False, compare=False)  # it predicts by minimal trap spaces, and not by one run
 
     def __repr__(self) -> str:
         return f"MultilevelNetwork({self.formulas()})"
@@ -93,6 +95,7 @@ class MultilevelNetwork(Displayed):
         return bearers
 
     def variable(self, name: str) -> Variable:
+        name = self.aliases.get(name, name)
         if name in self.shared_labels:
             raise InputError(f"several variables are called {name!r}; use one of {listing(self.shared_labels[name])}")
         if name not in self.index:
@@ -121,6 +124,11 @@ class MultilevelNetwork(Displayed):
         """The level of each variable whose formula is given and reads nothing."""
         given = (i for i, v in enumerate(self.variables) if v.target and not v.target.reads)
         return {self.nodes[i]: int(np.asarray(self.table(i))) for i in given}
+
+    @cached_property
+    def free_inputs(self) -> list[str]:
+        """The variables that keep whatever level they have."""
+        return [v.name for v in self.variables if v.target and v.target.text == f"var({v.id})"]
 
     def condition(self, held: Mapping[str, int]) -> tuple[tuple[str, int], ...]:
         """Perturbations in one order, without those that hold a constant where it is anyway."""

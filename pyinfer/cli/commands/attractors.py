@@ -11,7 +11,12 @@ import click
 from pyinfer.cli import options
 from pyinfer.runtime.errors import LimitError, notice
 
-NOUNS = {"trap": "minimal trap space", "fixed": "fixed point", "sync": "synchronous attractor"}
+NOUNS = {
+    "trap": "minimal trap space",
+    "fixed": "fixed point",
+    "sync": "synchronous attractor",
+    "async": "asynchronous attractor",
+}
 MOST_COLUMNS = 16  # up to here, a node per line is the easier to read
 
 
@@ -25,7 +30,7 @@ MOST_COLUMNS = 16  # up to here, a node per line is the easier to read
 @click.option(
     "--kind",
     type=click.Choice(list(NOUNS)),
-    help="Minimal trap spaces (the default), fixed points, or synchronous cycles.",
+    help="Minimal trap spaces (the default), fixed points, synchronous cycles, or asynchronous attractors.",
 )
 @options.flag("--count", help="Only count them.")
 @click.option(
@@ -38,6 +43,7 @@ def command(
 ) -> None:
     """List or count the attractors of a model."""
     from pyinfer.analysis.attractors import Attractors, attractors
+    from pyinfer.analysis.level_spaces import LevelSpaces
 
     sys.set_int_max_str_digits(0)  # 2 ** 15000 attractors are no error
     found = attractors(model, ",".join(clamps), start=",".join(start), **options.given(rest))
@@ -45,6 +51,9 @@ def command(
     more: dict[str, Any] = {}
     if isinstance(found, Attractors):
         stream, proved = iter(found), True
+    elif isinstance(found, LevelSpaces):
+        stream, proved, more = found.texts() if as_json else iter(found), True, {"claims": found.claims}
+        more |= {"settled": found.settled} if as_json and not found.encoding.model.logical else {}
     else:
         stream, proved = iter(found.attractors if as_json else found.cycles), found.complete
         more = {"settled": found.settled, "claims": found.claims}
@@ -94,5 +103,7 @@ def _print_states(nodes: Sequence[str], cycles: Iterable[Sequence[Sequence[objec
         sys.stdout.writelines(" ".join(cycle) + "\n" for cycle in texts)
     elif first:
         width = max(map(len, nodes))
-        for i, node in enumerate(nodes):
-            click.echo(f"{node:{width}}  " + "  ".join(">".join(str(state[i]) for state in cycle) for cycle in first))
+        rows = [[">".join(str(state[i]) for state in cycle) for cycle in first] for i in range(len(nodes))]
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        for node, row in zip(nodes, rows):
+            click.echo(f"{node:{width}}  " + "  ".join(map(str.ljust, row, widths)).rstrip())

@@ -67,6 +67,7 @@ def read_specification(sources: Sequence[Source], model: MultilevelNetwork) -> L
         return f"the network has no variable {name!r}{hint}"
 
     for entry in (entry for source in sources for entry in _entries(_table(source))):
+        entry = entry._replace(node=model.aliases.get(entry.node, entry.node))
         where, name, node = entry[:3]
         if not entry.level:
             notes.append((where, "has neither a perturbation nor an expected level, and is not used"))

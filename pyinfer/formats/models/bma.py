@@ -45,11 +45,9 @@ def parse_bma(text: str, source: str = "<string>") -> MultilevelNetwork:
     extras = {key: value for key, value in top.items() if key.lower() not in ("model", "layout")} | {"Layout": layout}
     bare = MultilevelNetwork(tuple(variables), (), str(model.get("Name") or ""), extras, source)
     links = enumerate(_records(model, "Relationships", source), max(bare.position) + 1)
-    return replace(
-        bare,
-        variables=tuple(_with_formula(v, entry.get("Formula"), bare, text) for v, entry in zip(variables, entries)),
-        relationships=tuple(_relationship(entry, spare, bare) for spare, entry in links),
-    )
+    linked = replace(bare, relationships=tuple(_relationship(entry, spare, bare) for spare, entry in links))
+    formulas = (entry.get("Formula") for entry in entries)
+    return replace(linked, variables=tuple(_with_formula(v, f, linked, text) for v, f in zip(variables, formulas)))
 
 
 def _record(value: object, what: str, source: str) -> dict[str, Any]:
@@ -105,7 +103,9 @@ def _with_formula(variable: Variable, formula: object, model: MultilevelNetwork,
             return int(word)
         if word.isdigit() and word not in model.index:
             raise InputError(f"no variable has the Id {word}")
-        return model.variable(word).id
+        regulators = {model.variables[i] for i, _ in model.regulators[model.position[variable.id]]}
+        bearers = [regulator for regulator in regulators if regulator.label == word]  # as in several cells
+        return (bearers[0] if len(bearers) == 1 else model.variable(word)).id
 
     try:
         return variable._replace(target=parse_target(written, identify))

@@ -159,10 +159,10 @@ def _asked_levels(qual: Any) -> Iterator[tuple[str, int]]:
                         yield name.getName(), int(level) + (node.getType() in strict)
 
 
-def transitions_of(qual: Any, source: str) -> dict[str, Any]:
-    """The transition that sets each species, by id. The other species are inputs."""
+def transitions_of(qual: Any, source: str) -> dict[str, list[Any]]:
+    """By id, the transition that sets each species, or all that only list its inputs. The other species are inputs."""
     constant = {entry.getId(): entry.getConstant() for entry in qual.getListOfQualitativeSpecies()}
-    found: dict[str, Any] = {}
+    found: dict[str, list[Any]] = {}
     for transition in qual.getListOfTransitions():
         where = Location(source, transition.getLine())
         inputs, outputs = list(transition.getListOfInputs()), list(transition.getListOfOutputs())
@@ -170,15 +170,19 @@ def transitions_of(qual: Any, source: str) -> dict[str, Any]:
             check_species(part.getQualitativeSpecies(), constant, where)
         if not outputs:
             raise InputError("the transition has no output; name the species that it sets", where)
-        if inputs or transition.getDefaultTerm() or transition.getNumFunctionTerms():
+        if inputs or _has_terms(transition):
             for key in (output.getQualitativeSpecies() for output in outputs):
-                if key in found:
-                    lines = f"lines {found[key].getLine()} and {where.line}"
+                if key in found and (_has_terms(transition) or _has_terms(found[key][0])):
+                    lines = f"lines {found[key][0].getLine()} and {where.line}"
                     raise InputError(f"{key} is set twice, on {lines}; keep one", where)
-                found[key] = transition
+                found.setdefault(key, []).append(transition)
     if held := [key for key in found if constant[key]]:
         notice(f'{source}: {listing(held)} is constant, so an input; to use its transition, write constant="false"')
-    return {key: transition for key, transition in found.items() if not constant[key]}
+    return {key: own for key, own in found.items() if not constant[key]}
+
+
+def _has_terms(transition: Any) -> bool:
+    return bool(transition.getDefaultTerm() or transition.getNumFunctionTerms())
 
 
 def resting_of(qual: Any, regulated: Container[str]) -> dict[str, int]:
@@ -186,9 +190,9 @@ def resting_of(qual: Any, regulated: Container[str]) -> dict[str, int]:
     return {entry.getId(): entry.getInitialLevel() for entry in entries if entry.isSetInitialLevel()}
 
 
-def inputs_of(transition: Any) -> list[Literal]:
-    """The species that a transition lists, with each sign that they may have."""
-    parts = transition.getListOfInputs()
+def inputs_of(transitions: list[Any]) -> list[Literal]:
+    """The species that transitions list, with each sign that they may have."""
+    parts = (part for transition in transitions for part in transition.getListOfInputs())
     return [(part.getQualitativeSpecies(), sign) for part in parts for sign in _WAYS.get(part.getSign(), (1, -1))]
 
 
@@ -222,11 +226,11 @@ def _prior(qual: Any, source: str) -> Prior:
         raise InputError(message, source)
     rules: dict[str, Rule] = {}
     edges: list[Edge] = []
-    for node, transition in (transitions := transitions_of(qual, source)).items():
-        if rule := _rule(transition, species, source):
+    for node, own in (transitions := transitions_of(qual, source)).items():
+        if rule := _rule(own[0], species, source):
             rules[node] = rule
         else:
-            edges += [Edge(name, node, sign) for name, sign in inputs_of(transition)]
+            edges += [Edge(name, node, sign) for name, sign in inputs_of(own)]
     given = Knowledge(rules=rules if edges else {}, resting=resting_of(qual, transitions))
     edges += [Edge(name, node, sign) for node, rule in rules.items() for name, sign in rule.literals]
     return Prior(tuple(species), tuple(dict.fromkeys(edges)), rules, given, source=source)

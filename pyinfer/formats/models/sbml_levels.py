@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import libsbml
 
 from pyinfer.formats.models import sbml
-from pyinfer.formats.models.bma import RESTING
-from pyinfer.formats.models.target_syntax import MAX_NESTING, balanced, parse_target
-from pyinfer.model.multilevel import MAX_LEVEL, MultilevelNetwork, Relationship, Variable
+from pyinfer.formats.models.logical import Cases, level_of, logical_network
+from pyinfer.formats.models.target_syntax import MAX_NESTING, balanced
+from pyinfer.model.multilevel import MAX_LEVEL, MultilevelNetwork, Variable
 from pyinfer.runtime.errors import InputError, LimitError, Location
 
 # Both sides are whole numbers.
@@ -36,28 +35,10 @@ def parse_levelled_sbml(text: str, source: str = "<string>") -> MultilevelNetwor
 
 
 def _network(qual: Any, source: str) -> MultilevelNetwork:
-    species = _species(qual, source)
-    formulas = {key: f"var({variable.id})" for key, variable in species.items()}  # inputs keep their level
-    transitions = sbml.transitions_of(qual, source)
-    declared: dict[str, set[tuple[int, int]]] = {}
-    overlaps = dict.fromkeys(species, "0")
-    for key, transition in transitions.items():
-        where = Location(source, transition.getLine())
-        formulas[key], overlaps[key] = _formula(transition, species[key], species, where)
-        declared[key] = {(species[name].id - 1, sign) for name, sign in sbml.inputs_of(transition)}
-    clashes = MultilevelNetwork(tuple(v._replace(target=parse_target(overlaps[k])) for k, v in species.items()), ())
-    for node, key in enumerate(species):
-        if overlaps[key] != "0" and (table := clashes.table(node)) is not None and table.any():
-            message = f"terms with different resultLevels for {key} can hold at once; make their conditions exclusive"
-            raise InputError(message, Location(source, transitions[key].getLine()))
-    variables = (v._replace(target=parse_target(formulas[k]) if formulas[k] else None) for k, v in species.items())
-    resting = {species[key].name: level for key, level in sbml.resting_of(qual, transitions).items()}
-    bare = MultilevelNetwork(tuple(variables), (), extras={RESTING: resting} if resting else {}, source=source)
-    links = []
-    for node, key in enumerate(species):
-        effects = bare.effects(node) if formulas[key] else None
-        links += [(i + 1, node + 1, sign) for i, sign in sorted(declared.get(key, ()) if effects is None else effects)]
-    return replace(bare, relationships=tuple(Relationship(i, *link) for i, link in enumerate(links, len(species) + 1)))
+    species, transitions = _species(qual, source), sbml.transitions_of(qual, source)
+    cases = {key: _cases(own, species[key], species, source) for key, own in transitions.items()}
+    aliases = {key: variable.name for key, variable in species.items() if key != variable.name}
+    return logical_network(species, cases, sbml.resting_of(qual, transitions), aliases, source)
 
 
 def _species(qual: Any, source: str) -> dict[str, Variable]:
@@ -73,19 +54,15 @@ def _species(qual: Any, source: str) -> dict[str, Variable]:
     return species
 
 
-def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], where: Location) -> tuple[str, str]:
-    """The target, empty if the transition lists only its inputs; and one above 0 where its terms disagree."""
-    base, terms = sbml.terms_of(transition, owner.high, where)
-    if base is None:
-        return "", "0"
+def _cases(transitions: list[Any], owner: Variable, species: Mapping[str, Variable], source: str) -> Cases:
+    transition = transitions[0]
+    base, terms = sbml.terms_of(transition, owner.high, where := Location(source, transition.getLine()))
     thresholds = sbml.thresholds_of(transition)
 
     def level(node: Any) -> str:
         if node.isName() and node.getName() not in thresholds:
             sbml.check_species(node.getName(), species, where)
-            other = species[node.getName()]
-            plain = other.high == owner.high
-            return f"var({other.id})" if plain else f"floor(var({other.id})*{other.high}/{owner.high}+1/2)"
+            return level_of(species[node.getName()], owner)
         value = float(thresholds[node.getName()] if node.isName() else node.getValue())
         if not value.is_integer():
             raise InputError(f"expected a species or a level, got {libsbml.formulaToL3String(node)!r}", where)
@@ -107,12 +84,11 @@ def _formula(transition: Any, owner: Variable, species: Mapping[str, Variable], 
             return _joined(libsbml.AST_LOGICAL_OR, [f"(1-{parts[0]})", *parts[1:]])
         return f"min(1,{level(node)})"
 
-    text, cases = str(base), []
-    for result in sorted({term.getResultLevel() for term in terms}):
-        conditions = [truth(term.getMath(), 0) for term in terms if term.getResultLevel() == result]
-        cases.append(_joined(libsbml.AST_LOGICAL_OR, conditions))
-        text += f"{result - base:+}*{cases[-1]}" * (result != base)
-    return text.removeprefix("0+"), "+".join(cases) + "-1" if len(cases) > 1 else "0"
+    parts: dict[int, list[str]] = {}
+    for term in terms:
+        parts.setdefault(term.getResultLevel(), []).append(truth(term.getMath(), 0))
+    conditions = {result: _joined(libsbml.AST_LOGICAL_OR, own) for result, own in parts.items()}
+    return Cases(base, conditions, sbml.inputs_of(transitions), where)
 
 
 def _joined(kind: int, parts: list[str]) -> str:

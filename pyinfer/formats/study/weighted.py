@@ -53,6 +53,9 @@ def read(problem: Problem) -> WeightedStudy:
         )
         raise InputError(message, source_name(boolean[0]))
     network, has_rules = _network(problem.network, options.get("levels"), problem.scoring)
+    if network.logical and not problem.scoring:
+        _tell_meaning(network, False)
+        network = replace(network, logical=False)
     draft = network if has_rules else None
     if "start" in options:
         draft = read_aligned(options["start"], network)
@@ -103,11 +106,18 @@ def read_aligned(source: Source, network: MultilevelNetwork) -> MultilevelNetwor
         )
     if other := [v.name for v in model.variables if v.range != network.variable(v.name).range]:
         raise InputError(f"must have the ranges of {network.source}; they differ for {listing(other)}", model.source)
+    if model.logical != network.logical:
+        _tell_meaning(model, network.logical)
     ids = {variable.id: network.variable(variable.name).id for variable in model.variables}
     targets = {v.name: v.target and parse_target(v.target.text, lambda old: ids[int(old)]) for v in model.variables}
     links = (link._replace(source=ids[link.source], target=ids[link.target]) for link in model.relationships)
     variables = (variable._replace(target=targets[variable.name]) for variable in network.variables)
     return replace(network, variables=tuple(variables), relationships=tuple(links), source=model.source)
+
+
+def _tell_meaning(model: MultilevelNetwork, logical: bool) -> None:
+    meanings = ("one run from the lowest levels, as in BioModelAnalyzer", "its minimal trap spaces")
+    notice(f"{model.source}: in this study it is judged by {meanings[logical]}, and not by {meanings[not logical]}")
 
 
 def _fixed(problem: Problem, network: MultilevelNetwork, draft: MultilevelNetwork | None) -> frozenset[str]:
