@@ -69,8 +69,8 @@ def add_analyses(folder, name="A"):
     sets = [analyses.DistinguishingSet([name], 1.0, 0.0, 0.5)]
     clusters = [analyses.Cluster(i, 2, i, [name], sets) for i in range(1, 11)]
     points = [analyses.Point(i + 1, i // 2 + 1, float(i // 2), float(i % 3)) for i in range(20)]
-    effect, blank = [[-0.5, -1.0], [-1.0, 0.25]], [[None, 0.0], [0.0, None]]
-    backgrounds = [analyses.Background(name, 1.0, effect, blank, blank)]
+    effect, blank = [[-0.5, -1.0], [-1.0, 0.25]], [[0.0, 0.0], [0.0, 0.0]]
+    backgrounds = [analyses.Background(name, 1.0, effect, blank, [[None, -0.5], [-0.5, None]])]
     for found in (
         analyses.EnsembleSummary(20, False, 0.4, [], features, clusters, "MDS", points, [Claim("sampled", name)]),
         analyses.Screen(name, "lower", 20, 4, [f"{name}=0", "B=1"], backgrounds, [], [Claim("note", name)]),

@@ -16,13 +16,15 @@ from report_cases import HOSTILE, ROWS, add_analyses, edit_result, example, hand
 
 import pyinfer
 from pyinfer import Network, Rule
+from pyinfer.cli.summary import result_lines
 from pyinfer.formats.results.analyses import read_analysis
 from pyinfer.formats.results.stored import format_enumeration, format_rows, read_stored
-from pyinfer.model.analyses import EnsembleSummary
+from pyinfer.model.analyses import Effect, EnsembleSummary
 from pyinfer.model.findings import Claim, Explanation, RowScore, Score
+from pyinfer.model.network import Edge
 from pyinfer.model.results import Enumeration
 from pyinfer.report import charts, evidence, kinds, words
-from pyinfer.report.layout import HEIGHT, lay_out
+from pyinfer.report.layout import HEIGHT, PORT, lay_out
 from pyinfer.report.notebook import to_html
 from pyinfer.report.page import write_report
 
@@ -87,13 +89,48 @@ def test_edges_are_marked_as_the_result_lists_them(folder, result):
         ({"ceiling": 7.5}, "below the ceiling", "none can score higher"),
         ({"exact": "undecided", "conflicts": (), "ceiling": None}, "a perfect fit may exist", "'Proved'"),
         ({"exact": "skipped", "conflicts": (), "ceiling": None}, "No exact search was run", "No model can"),
-        ({"exact": "undecided", "conflicts": (), "after": None}, "before it found a model", "No model can"),
+        ({"exact": "undecided", "conflicts": (), "ceiling": None, "after": None}, "before it found", "No model can"),
         ({"interrupted": True}, "--resume", "Checked"),
+        ({"exact": "undecided", "conflicts": ()}, "none can score higher", "may"),
+        ({"exact": "skipped", "conflicts": ()}, "a longer search cannot raise", "may"),
+        ({"ceiling": 8.0}, "How near a model can come is not known", "eiling"),
     ],
 )
 def test_the_verdict_claims_no_more_than_was_proved(result, changes, said, unsaid):
     verdict = str(words.verdict_on(replace(result, **changes)))
     assert said in verdict and unsaid not in verdict
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        Claim("sampled", "a longer search may fit better."),
+        Claim("sampled", "the tree search proves nothing about better or smaller models."),
+        Claim("sampled", "9 launches, of which 3 gave a network; none is proved best"),
+    ],
+)
+def test_neither_report_nor_terminal_doubts_a_proved_optimum(result, doubt):
+    for ceiling, doubted in ((result.score, False), (result.score + 0.5, True)):
+        found = replace(result, ceiling=ceiling, claims=(doubt,))
+        terminal = "\n".join(result_lines(found))
+        assert ("best possible score" in terminal) != doubted
+        for text in (terminal, str(words.verdict_on(found))):
+            assert bool(re.search("better|proved best", text)) == doubted
+
+
+def test_a_short_screen_keeps_hits_and_synergies_before_pairs_that_add_nothing():
+    rules = {"Out": "Hit & (A | B) & !(Off & Also)", "Hit": "1", "A": "1", "B": "1", "Off": "0", "Also": "0"}
+    found = pyinfer.screen(rules, "Out", perturb="Off KO, Also KO, A OE, A KO, B KO, Hit KO", jobs=1)
+    assert found.strongest(3).perturbations == ["A=0", "B=0", "Hit=0"]
+    less_harm = Effect("none", "A=0", "B=0", 0.7, 0.2, 0.0, -0.3)
+    assert found.synergy(less_harm) == 0 and found.synergy(less_harm._replace(effect=-0.2)) == 0.3
+
+
+def test_unused_edges_that_would_hide_the_model_are_only_listed(tmp_path):
+    names = [f"N{i}" for i in range(10)]
+    pruned = tuple(Edge(a, b, -1) for a in names for b in names)
+    text = text_of(handmade(tmp_path, Network(dict.fromkeys(names, Rule.always(1))), [row(1, "N0")], pruned=pruned))
+    assert "100 unused edges would hide" in text and "N8 -| N9" in text and not edges_of(tmp_path)
 
 
 def test_the_printed_command_repeats_the_run(cli, tmp_path):
@@ -145,7 +182,7 @@ def test_a_multilevel_result_shows_confusion_errors_and_pruned_edges(base, tmp_p
     cells = [title.text for title in figure(folder, "confusion").iter(f"{SVG}title")]
     assert cells == ["0, 0: 5", "0, 2: 1", "2, 0: 3", "2, 2: 4"]
     assert "Apoptosis" in "".join(figure(folder, "node-errors").itertext())
-    assert "Apoptosis -| Proliferation (removed)" in edges_of(folder)
+    assert "Apoptosis -| Proliferation (unused)" in edges_of(folder)
     assert all(node in to_html(result.model) for node in result.model.nodes)
 
 
@@ -194,6 +231,14 @@ def test_each_kind_in_a_mix_keeps_its_cells_and_figures(tmp_path):
     assert [title.text for title in figure(tmp_path, "steady-states").iter(f"{SVG}title")] == ["A, s: 1", "A, s: 0"]
     alone = Score(0, 1, False, rows[3:])
     assert not kinds.fit_figures(alone) and not evidence.experiments(alone).caption
+
+
+def test_a_state_of_many_nodes_lists_only_its_misses():
+    values = tuple((f"N{i}", 1, int(i != 7)) for i in range(100))
+    state = RowScore("s", "", "", "long", "long", 1.0, 0.99, 0.99, kind="steady_states", values=values)
+    restless = state._replace(predicted="none", values=tuple((node, 1, None) for node, _, _ in values))
+    shown = [(row.observed, row.predicted) for row in kinds.shown_rows(Score.of([state, restless]))]
+    assert shown == [("N7=1 (of 100 values)", "N7=0"), ("100 values", "none")]
 
 
 def test_the_columns_of_the_rows_stay_in_place(result):
@@ -279,6 +324,10 @@ def test_no_node_covers_another_and_all_is_inside_the_picture(data, count):
     for ends, curve in zip(edges, curves, strict=True):
         for node, point in zip(ends, (curve[0], curve[-1])):
             assert abs(point - centres[node]) < widths[node] / 2 + HEIGHT
+    for node in range(count):
+        heads = [curve[-1] for (tail, head), curve in zip(edges, curves) if head == node != tail]
+        if len(heads) <= widths[node] // PORT:
+            assert all(abs(a - b) > PORT - 0.01 for a, b in itertools.combinations(heads, 2))
 
 
 @settings(max_examples=60)
@@ -297,3 +346,5 @@ def test_the_aba_report_is_small(data, tmp_path, monkeypatch):
     pyinfer.infer("data/ABA_A.json", out=tmp_path, method="genetic", effort=0.002, jobs=1)
     assert "Score before 311.713 of 505" in text_of(tmp_path)
     assert (tmp_path / "report.html").stat().st_size < 3e6
+    for name in ("network", "model"):  # across a page of 180 mm, which is 510 pt
+        assert 510 * float(figure(tmp_path, name).get("font-size")) / float(figure(tmp_path, name).get("width")) > 5.5

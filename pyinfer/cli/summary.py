@@ -64,18 +64,21 @@ def enumeration_lines(found: Enumeration, listed: bool) -> Iterator[str]:
 
 
 def result_lines(result: Result) -> Iterator[str]:
+    from pyinfer.report.standing import claims_of, has_ceiling, optimal
+
     yield from _verdict_lines(result, SHOWN_CONFLICTS)
     if result.after:
-        quality = "fits all the evidence" if result.fits else "the best partial fit found"
+        partial = "a partial fit with the best possible score" if optimal(result) else "the best partial fit found"
+        quality = "fits all the evidence" if result.fits else partial
         effort = f"{result.evaluations:,} candidates, {result.seconds:.1f} s, seed {result.seed}"
         yield f"Model: {quality}, by {result.method} ({effort})"
         if result.before:
             yield f"Score before: {number(result.before.score)}"
         yield from score_lines(result.after)
-        if result.ceiling is not None and result.ceiling < result.max_score:
-            gap = max(0.0, result.ceiling - result.after.score)
+        if result.ceiling is not None and has_ceiling(result):
+            gap = 0.0 if optimal(result) else result.ceiling - result.after.score
             yield f"Ceiling: no model can score over {number(result.ceiling)} (gap {number(gap)})"
-    yield from result.claims
+    yield from claims_of(result)
     if changes := result.changes:
         yield f"Rules changed: {len(changes.rules)}"
         for node, (old, new) in list(changes.rules.items())[:SHOWN_RULES]:
@@ -131,13 +134,13 @@ def ensemble_lines(found: EnsembleSummary) -> Iterator[str]:
 
 def screen_lines(found: Screen) -> Iterator[str]:
     yield f"Conditions: {found.conditions:,}. Models: {found.models:,}. Goal: {found.goal} {found.readout}"
-    sign, rows = -1 if found.goal == "lower" else 1, list(found.rows())
+    rows = list(found.rows())
     for background in found.backgrounds:
         yield f"Background {background.name}: the readout is {background.baseline:.3g}"
         own = [row for row in rows if row.background == background.name]
-        singles = [(sign * row.effect, row) for row in own if not row.second]
+        singles = [(found.benefit(row), row) for row in own if not row.second]
         yield from _hit_lines("single hits", singles, found.models)
-        if pairs := [(sign * (row.additivity or 0), row) for row in own if row.second]:
+        if pairs := [(found.synergy(row), row) for row in own if row.second]:
             yield from _hit_lines("pairs that beat their better half", pairs, found.models)
     for s in found.separation:
         figures = (("ROC area", s.roc_area), ("Mann-Whitney p", s.p_value), ("Spearman", s.spearman))

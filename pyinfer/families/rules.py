@@ -67,12 +67,13 @@ class Family(BaseFamily[ModelSpace, Network]):
         write_models(folder / "models.tsv", self.space.flatten(self.study.first_model).nodes, models)
 
     def remarks(self, model: Network) -> Remarks:
+        pruned = self.space.unused(model)
         if self.space.tissue:
-            return Remarks()
+            return Remarks(pruned=pruned)
         nested = [node for node, rules in self.space.items() if rules.canalising and not rules.fixed]
         steps = [Claim("step", f"{node}: {describe_layers(model[node])}") for node in nested]
         claims = [Claim("note", "Canalising layers:"), *steps] if steps else []
-        return Remarks(claims, added=self.space.beyond_graph(model))
+        return Remarks(claims, added=self.space.beyond_graph(model), pruned=pruned)
 
     def traits(self, models: Sequence[Network]) -> Traits:
         return network_traits(models, None if self.space.tissue else self.space)

@@ -126,14 +126,27 @@ class Screen(Displayed):
                     level, second = round(b.baseline + effect, 6), names[j] * (i != j)
                     yield Effect(b.name, names[i], second, level, effect, b.spread[i][j], b.additivity[i][j])
 
+    def benefit(self, row: Effect) -> float:
+        """How far it moves the readout towards the goal."""
+        return -row.effect if self.goal == "lower" else row.effect
+
+    def synergy(self, row: Effect) -> float:
+        """What a pair does for the goal beyond its better half. Merely doing less harm than either is none."""
+        beyond = (row.additivity or 0.0) * (-1 if self.goal == "lower" else 1)
+        return beyond if beyond > 0 and self.benefit(row) > 0 else 0.0
+
     def strongest(self, most: int) -> "Screen":
-        """With only the perturbations that have the largest effects, alone or in a pair."""
+        """With only the perturbations that do most for the goal, alone or in a synergy, and then the most harmful."""
         if len(self.perturbations) <= most:
             return self
+        best = dict.fromkeys(["", *self.perturbations], (0.0, 0.0))
+        for row in self.rows():
+            rank = (self.synergy(row), 0.0) if row.second else (max(self.benefit(row), 0.0), abs(row.effect))
+            for name in (row.first, row.second):
+                best[name] = max(best[name], rank)
 
-        def strength(i: int) -> float:
-            added = (abs(value or 0) for b in self.backgrounds for value in (b.effect[i][i], *b.additivity[i]))
-            return max(added) + max(abs(b.effect[i][i] or 0) for b in self.backgrounds)
+        def strength(i: int) -> tuple[float, float]:
+            return best[self.perturbations[i]]
 
         kept = sorted(sorted(range(len(self.perturbations)), key=strength, reverse=True)[:most])
         backgrounds = [
@@ -141,7 +154,7 @@ class Screen(Displayed):
             for b in self.backgrounds
             for matrices in [(b.effect, b.spread, b.additivity)]
         ]
-        text = f"Shown: the strongest {most} of {len(self.perturbations):,} perturbations; the table has all."
+        text = f"Shown: the strongest {most} of {len(self.perturbations):,} perturbations; screen.tsv has all."
         names = [self.perturbations[i] for i in kept]
         return replace(self, perturbations=names, backgrounds=backgrounds, claims=[*self.claims, Claim("note", text)])
 

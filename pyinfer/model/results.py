@@ -59,7 +59,7 @@ class Result(Displayed):
     history: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # (seconds, best score)
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
     added: tuple[Edge, ...] = field(default=(), repr=False)  # edges that the prior only offered, or lacks
-    pruned: tuple[Edge, ...] = field(default=(), repr=False)  # edges of a multi-level network that have no effect
+    pruned: tuple[Edge, ...] = field(default=(), repr=False)  # edges of the graph that have no effect
     study: AnyStudy | None = field(default=None, repr=False, compare=False)  # that it answers
 
     @property

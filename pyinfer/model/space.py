@@ -168,6 +168,16 @@ class ModelSpace(Mapping[str, RuleSpace], BooleanSpace):
         own = {node: set(rules.literals) - rules.pool for node, rules in self.items()}
         return sorted(edge for edge in model.edges() if (edge.source, edge.sign) not in own[edge.target])
 
+    def unused(self, model: Network) -> list[Edge]:
+        """The graph's edges, the pool aside, whose source has no effect on their target."""
+        shared = self.shared(model)
+        return [
+            Edge(name.removesuffix("@nb") if self.tissue else name, node, sign)
+            for node, rules in self.items()
+            for name, sign in rules.literals
+            if shared and name not in shared[node].signs and (name, sign) not in rules.pool
+        ]
+
     def first_model(self, reference: Network | None) -> Network:
         rules = {node: space.repair(reference[node] if reference else None) for node, space in self.items()}
         return Network({node: rule for node, rule in rules.items() if rule})

@@ -6,18 +6,19 @@ from itertools import accumulate
 from typing import Any
 
 from pyinfer.model.findings import Conflict, RowScore, Score
-from pyinfer.model.network import Network
 from pyinfer.model.results import Result
 from pyinfer.report import charts
 from pyinfer.report.kinds import presentation, shown_rows
-from pyinfer.report.render import Figure, Sheet, SheetRow, counted
+from pyinfer.report.render import Cell, Figure, Sheet, SheetRow, counted, rows_link
+from pyinfer.report.standing import has_ceiling, optimal
 
 MOST_ROWS = 20_000
 VIEWS = (
     ("missed", "Not met"),
+    ("newly-wrong", "Newly wrong"),
+    ("newly-right", "Newly right"),
+    ("further", "Wrong before, further off now"),
     ("limited", "Lost points to a row above"),
-    ("gained", "Better than the draft"),
-    ("lost", "Worse than the draft"),
     ("conflict", "In a contradiction"),
 )
 
@@ -40,11 +41,12 @@ def experiments(after: Score, before: Score | None = None, conflicts: Sequence[C
         "Observed": [row.observed for row, _ in pairs],
         "Predicted before": [old.predicted for _, old in pairs] if before else [],
         "Predicted after" if before else "Predicted": [row.predicted for row, _ in pairs],
+        "Met before": [_met(old) for _, old in pairs] if before else [],
         "Met": [_met(row) for row, _ in pairs],
         "Weight": [row.weight for row, _ in pairs] if any(row.weight != 1 for row, _ in pairs) else [],
         "Points before": [old.score for _, old in pairs] if before else [],
         "Points": [row.score for row, _ in pairs],
-        "Limited by": [", ".join(row.limited_by) for row, _ in pairs],
+        "Limited by": [_limits(row) for row, _ in pairs],
         "Note": [row.note for row, _ in pairs],
     }
     if not all(presentation(kind).additive for kind in kinds):
@@ -53,6 +55,8 @@ def experiments(after: Score, before: Score | None = None, conflicts: Sequence[C
     for kind in kinds:
         if text := presentation(kind).caption:
             caption += f"{_label(kind).capitalize()}: {text} " if len(kinds) > 1 else f"{text} "
+    if before:
+        caption += "Newly wrong rows were met by the draft and are not now, whatever their points. "
     if "Limited by" in columns:
         caption += "A row loses points if one above it (same node, part of its condition) is not met: see Limited by."
     rows = [SheetRow(cells, found, row.node) for cells, found, (row, _) in zip(zip(*columns.values()), tags, pairs)]
@@ -69,18 +73,15 @@ def _met(row: RowScore) -> str:
     return "✓\xa0yes" if row.met else "◐\xa0partly" if row.agreement else "✗\xa0no"
 
 
+def _limits(row: RowScore) -> Cell:
+    return rows_link(", ".join(row.limited_by), (row.id, *row.limited_by)) if row.limited_by else ""
+
+
 def _tags(row: RowScore, old: RowScore, disputed: set[str]) -> list[str]:
-    shift, rounding = row.score - old.score, 1e-12 * row.weight
-    holds = (not row.met, bool(row.limited_by), shift > rounding, shift < -rounding, row.id in disputed)
-    return [tag for (tag, _), applies in zip(VIEWS, holds) if applies]
-
-
-def changed_rules(result: Result) -> Sheet | None:
-    if not (result.changes and result.changes.rules):
-        return None
-    rows = [SheetRow((node, old, new)) for node, (old, new) in result.changes.rules.items()]
-    caption = "Read & as and, | as or, and ! as not." if isinstance(result.model, Network) else ""
-    return Sheet("rules", "Changed rules", caption, ("Node", "Rule before", "Rule after"), rows)
+    """By the row's own agreement, since its points also move with the rows above it."""
+    further = not old.met and row.agreement < old.agreement - 1e-12
+    holds = (not row.met, old.met > row.met, row.met > old.met, further, bool(row.limited_by), row.id in disputed)
+    return [tag for (tag, _), applies in zip(VIEWS, holds, strict=True) if applies]
 
 
 def progress(result: Result) -> Figure | None:
@@ -94,7 +95,8 @@ def progress(result: Result) -> Figure | None:
         points.insert(0, (0.0, result.before.score))
     if points[0][1] >= result.score - 1e-9:  # nothing climbed
         return None
-    levels = {"ceiling": result.max_score if result.ceiling is None else result.ceiling}
+    levels = {"ceiling": result.ceiling or 0.0} if has_ceiling(result) else {"full marks": result.max_score}
     levels |= {"draft": result.before.score} if result.before else {}
-    caption = f"{counted(result.evaluations, 'candidate')} scored. If the curve climbs to its end, raise the effort."
+    caption = f"{counted(result.evaluations, 'candidate')} scored."
+    caption += " If the curve climbs to its end, raise the effort." * (not optimal(result))
     return Figure("progress", "Progress of the search", caption, charts.steps(points, levels, "seconds", "score"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -125,13 +126,15 @@ def _missed_values(row: RowScore) -> list[tuple[str, float, float]]:
     return [(node, seen, got) for node, seen, got in row.values if got is not None and abs(seen - got) > 0.5]
 
 
-def _values_in_brief(score: Score, rows: Sequence[RowScore]) -> Iterator[RowScore]:
+def _values_in_brief(score: Score, rows: Sequence[RowScore], most: int = MOST_VALUES) -> Iterator[RowScore]:
     """Of a long list, only what the run misses; the figures have the rest."""
     for row in rows:
-        if len(row.values) <= MOST_VALUES:
+        if len(row.values) <= most:
             yield row
+        elif all(got is None for _, _, got in row.values):
+            yield row._replace(observed=f"{len(row.values):,} values")
         elif missed := _missed_values(row):
-            seen, got = (listing((f"{v[0]}={v[side]:.3g}" for v in missed), most=MOST_VALUES) for side in (1, 2))
+            seen, got = (listing((f"{v[0]}={v[side]:.3g}" for v in missed), most=most) for side in (1, 2))
             yield row._replace(observed=f"{seen} (of {len(row.values):,} values)", predicted=got)
         else:
             exact = all(seen == got for _, seen, got in row.values)
@@ -198,7 +201,7 @@ PRESENTATIONS = {
         caption="A prediction runs from 0 (OFF) to 1 (ON); between, the node oscillates or has several outcomes.",
     ),
     "comparisons": Presentation(caption="The row's own prediction comes first, then that of the row it names."),
-    "steady_states": Presentation(_steady_states),
+    "steady_states": Presentation(_steady_states, partial(_values_in_brief, most=MOST_NODES)),
     "series": Presentation(_runs, _values_in_brief, "A row of many values lists only those that the best run misses."),
     "properties": Presentation(_named_states),
     "trajectories": Presentation(_reached_states, _attractors_in_words, unit="similarity"),

@@ -5,9 +5,11 @@ from pyinfer.model.findings import Conflict, Explanation, Score
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
 from pyinfer.model.results import Result
-from pyinfer.report import analyses, evidence, kinds, words
+from pyinfer.report import analyses, evidence, kinds, screen, words
 from pyinfer.report.network import draw
 from pyinfer.report.render import Section, Sheet, SheetRow, counted, number, render
+from pyinfer.report.rules import rule_sheet
+from pyinfer.report.terms import terms_in
 
 MOST_ROWS, MOST_NODES = 20, 150
 
@@ -26,7 +28,7 @@ def to_html(shown: object) -> str | None:
         case EnsembleSummary():
             section = analyses.ensemble(shown)
         case Screen():
-            section = analyses.screen(shown)
+            section = screen.screen(shown)
         case Suggestions():
             section = analyses.suggestions(shown)
         case _:
@@ -46,15 +48,17 @@ def _result(result: Result) -> Section:
         *(f"{tile.label}: {tile.value} ({tile.note})" for tile in verdict.tiles),
         *(f"{label}: {text}" if label else text for label, text, _ in verdict.claims),
     ]
-    figures = []
+    figures, tables = [], [_conflicts(result.conflicts)]
     if result.model and len(result.model.nodes) <= MOST_NODES:
-        caption = "Blue edges were added, dashed ones removed, and yellow nodes have a changed rule."
-        figures.append(draw(result.model, result).figure._replace(caption=caption))
-    tables = [evidence.changed_rules(result), _conflicts(result.conflicts)]
+        figures.append(draw(result.model, result).figure)
+    if result.model and result.changes:
+        tables.insert(0, _only(rule_sheet(result.model, result), "rewritten", "Changed rules"))
+    elif result.model:
+        tables.insert(0, rule_sheet(result.model, result)._replace(title="Rules"))
     if result.after:
         figures += kinds.fit_figures(result.after)
         tables.append(_missed(result.after, result.before))
-    return Section("result", verdict.headline, notes, figures, [table for table in tables if table and table.rows])
+    return Section("result", verdict.headline, notes, figures, [t for t in tables if t.rows], verdict.terms)
 
 
 def _score(score: Score) -> Section:
@@ -64,8 +68,11 @@ def _score(score: Score) -> Section:
 
 
 def _missed(after: Score, before: Score | None = None) -> Sheet:
-    table = evidence.experiments(after, before)
-    return table._replace(title="Rows not met", rows=[row for row in table.rows if "missed" in row.tags])
+    return _only(evidence.experiments(after, before), "missed", "Rows not met")
+
+
+def _only(table: Sheet, tag: str, title: str) -> Sheet:
+    return table._replace(title=title, rows=[row for row in table.rows if tag in row.tags])
 
 
 def _conflicts(conflicts: tuple[Conflict, ...]) -> Sheet:
@@ -75,5 +82,8 @@ def _conflicts(conflicts: tuple[Conflict, ...]) -> Sheet:
 
 
 def _explanation(found: Explanation) -> Section:
-    title = f"Ceiling: {number(found.ceiling)} of {number(found.max_score)} ({found.exact})"
-    return Section("explanation", title, found.claims, tables=[_conflicts(found.conflicts)] if found.conflicts else [])
+    title = f"Exact search: {found.exact}"
+    if found.ceiling < found.max_score:
+        title = f"Ceiling: {number(found.ceiling)} of {number(found.max_score)} ({found.exact})"
+    tables = [_conflicts(found.conflicts)] if found.conflicts else []
+    return Section("explanation", title, found.claims, tables=tables, terms=terms_in([title, *found.claims]))

@@ -14,8 +14,9 @@ from pyinfer.formats.text import read_text
 from pyinfer.model.findings import Model
 from pyinfer.model.results import Result
 from pyinfer.report import analyses, evidence, kinds, words
-from pyinfer.report.network import STYLES, draw
-from pyinfer.report.render import Figure, Section, counted, render
+from pyinfer.report.network import draw, draw_alone
+from pyinfer.report.render import Figure, Section, counted, render, rows_link
+from pyinfer.report.rules import rule_sheet
 from pyinfer.runtime.errors import notice
 from pyinfer.runtime.files import reading, write_text
 from pyinfer.runtime.folders import replacing, was_edited
@@ -40,13 +41,13 @@ def write_report(folder: str | PathLike[str], *, figures: bool = False) -> Path:
         else:
             page = _about_run(stored) | _about_enumeration(stored)
     page["sections"] += analyses.sections_in(folder)
-    script = "\n".join(_asset(name) for name in ("tables.js", "network.js", "page.js"))
+    script = "\n".join(_asset(name) for name in ("tables.js", "panel.js", "network.js", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     html = render("page.html", **page, style=_asset("page.css"), script=Markup(script), digest=digest)
     with replacing(folder) as staging:
         write_text(staging / REPORT, html)
         if figures:
-            drawn: list[Figure] = [page["network"].figure] if page["network"] else []
+            drawn: list[Figure] = [page["network"].figure, page["model"]] if page["network"] else []
             for figure in (*drawn, *(figure for section in page["sections"] for figure in section.figures)):
                 write_text(staging / FIGURES / f"{figure.name}.svg", figure.svg)
     return folder / REPORT
@@ -94,6 +95,8 @@ def _about_run(stored: results.Stored) -> dict[str, Any]:
 
 def _about_result(result: Result) -> dict[str, Any]:
     score, sections = result.after or result.before, []
+    if result.model:
+        sections.append(Section("rules", "Rules", tables=[rule_sheet(result.model, result)]))
     if score:
         table = evidence.experiments(score, result.before if result.after else None, result.conflicts)
         notes = [] if result.after else ["With no model to show, these are the predictions of the draft."]
@@ -103,9 +106,11 @@ def _about_result(result: Result) -> dict[str, Any]:
     return {
         "verdict": words.verdict_on(result),
         "network": result.model and draw(result.model, result),
-        "styles": STYLES,
-        "rules": evidence.changed_rules(result),
-        "conflicts": result.conflicts[:MOST_CONFLICTS],
+        "model": result.model and draw_alone(result.model, result),
+        "conflicts": [
+            (conflict, rows_link("Show row" + "s" * (len(conflict.rows) > 1), conflict.rows) if score else None)
+            for conflict in result.conflicts[:MOST_CONFLICTS]
+        ],
         "conflicts_left_out": max(0, len(result.conflicts) - MOST_CONFLICTS),
         "sections": sections,
     }
@@ -116,4 +121,4 @@ def _about_enumeration(stored: results.StoredEnumeration) -> dict[str, Any]:
     bound = "Exactly" if stored.complete else "At least"
     headline = f"{bound} {counted(count, 'model')} fit{'s' * (count == 1)} all the evidence."
     verdict = words.Overview(headline, "fit" if count else "none", [], words.statements(stored.claims))
-    return {"verdict": verdict, "network": None, "rules": None, "conflicts": (), "sections": []}
+    return {"verdict": verdict, "network": None, "conflicts": (), "sections": []}

@@ -1,9 +1,10 @@
 """The templates, and the pieces that they show. Every text is escaped on its way in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,8 +13,19 @@ from markupsafe import Markup
 BLUE, VERMILLION = "#0072b2", "#d55e00"
 INK, GREY = "#1c2127", "#8b939d"
 FONT, LETTER_WIDTH = "Arial, Helvetica, sans-serif", 0.62  # a generous mean, as a share of the font's size
-Cells = Sequence[str | float | None]
+MOST_ROWS = 2000  # of a plain sheet
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Link(NamedTuple):
+    """To a place in the page; page.js follows it. Notebooks show only the text."""
+
+    text: str
+    href: str
+
+
+Cell = str | float | Link | list[Link] | None
+Cells = Sequence[Cell]
 
 
 class Figure(NamedTuple):
@@ -41,9 +53,32 @@ class Sheet(NamedTuple):
 class Section(NamedTuple):
     name: str
     title: str
-    notes: Sequence[str] = ()
+    notes: Sequence[str | Link] = ()
     figures: Sequence[Figure] = ()
     tables: Sequence[Sheet] = ()
+    terms: Sequence[tuple[str, str]] = ()  # that it uses, with their meanings
+    tables_first: bool = False
+
+
+def rows_link(text: str, ids: Iterable[str]) -> Link:
+    """Shows just these rows in the table of experiments.
+
+    >>> rows_link("two rows", ["7", "a&b"]).href
+    '#experiments?row=7&row=a%26b'
+    """
+    return Link(text, "#experiments?" + urlencode([("row", legal(name)) for name in ids]))
+
+
+def node_link(node: str, text: str = "") -> Link:
+    """Chooses this node in the network."""
+    return Link(text or node, "#network?" + urlencode({"node": legal(node)}))
+
+
+def plain_sheet(name: str, title: str, caption: str, columns: Sequence[str], rows: Sequence[Cells]) -> Sheet:
+    """Of rows that a .tsv file holds too."""
+    if len(rows) > MOST_ROWS:
+        caption += f" Shown: the first {MOST_ROWS:,} of {len(rows):,}; the .tsv file has all."
+    return Sheet(name, title, caption.strip(), columns, list(map(SheetRow, rows[:MOST_ROWS])))
 
 
 def number(value: float) -> str:
@@ -86,6 +121,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": number, "counted": counted}
+    environment.tests["link"] = lambda value: isinstance(value, Link)
     environment.globals |= {"FONT": FONT, "INK": INK, "GREY": GREY, "BLUE": BLUE, "VERMILLION": VERMILLION}
     return environment
 

@@ -1,6 +1,7 @@
 """A result in plain sentences."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from pyinfer.model.options import StudyOptions
 from pyinfer.model.results import Result
 from pyinfer.report.kinds import presentation
 from pyinfer.report.render import counted, number
+from pyinfer.report.standing import claims_of, has_ceiling, impossible, optimal
+from pyinfer.report.terms import terms_in
 from pyinfer.runtime.errors import listing
 
 DEFAULTS = {"method": "auto", "models": 1, "effort": 1.0}
@@ -44,10 +47,14 @@ class Overview(NamedTuple):
     tiles: list[Tile]
     claims: list[Statement]
 
+    @property
+    def terms(self) -> list[tuple[str, str]]:
+        return terms_in([*(f"{tile.label} {tile.note}" for tile in self.tiles), *(claim.text for claim in self.claims)])
+
 
 def verdict_on(result: Result) -> Overview:
     tone = "fit" if result.fits else "partial" if result.after else "none"
-    claims = [*starmap(Statement, _claims(result)), *statements(result.claims)]
+    claims = [*starmap(Statement, _claims(result)), *statements(claims_of(result))]
     for name, score in (("The draft", result.before), ("The model", result.after)):
         if score and score.violations:
             claims.append(
@@ -56,21 +63,9 @@ def verdict_on(result: Result) -> Overview:
     return Overview(_headline(result), tone, list(_tiles(result)), claims)
 
 
-def _impossible(result: Result) -> bool:
-    return result.exact == "unsatisfiable" or bool(result.conflicts)
-
-
-def _at_ceiling(result: Result) -> bool:
-    """Within rounding, which is far less than the lightest row."""
-    if result.after is None or result.ceiling is None:
-        return False
-    lightest = min((row.weight for row in result.after.rows if row.weight), default=0)
-    return result.after.score >= result.ceiling - 1e-9 * lightest
-
-
 def _headline(result: Result) -> str:
     if not result.after:
-        if _impossible(result):
+        if impossible(result):
             return "No model can fit all the evidence."
         return "The search ended before it found a model or ruled one out."
     if result.fits:
@@ -81,10 +76,11 @@ def _headline(result: Result) -> str:
     met = f"meets {result.after.rows_met:,} of {counted(len(result.after.rows), 'row')}"
     # In a mix, the error of the measured values would pass over the other rows.
     if not result.conflicts and len(result.after.kinds) == 1 and (error := result.after.metrics.get("mse")) is not None:
-        return f"The best model found has a mean squared error of {number(error)} on the measured values."
-    if not _impossible(result):
+        best = "The best possible model" if optimal(result) else "The best model found"
+        return f"{best} has a mean squared error of {number(error)} on the measured values."
+    if not impossible(result):
         return f"The best model found {met} of evidence."
-    if _at_ceiling(result):
+    if optimal(result):
         return f"No model can fit all the evidence. This one {met}, and none can score higher."
     return f"No model can fit all the evidence. The best one found {met}."
 
@@ -104,35 +100,39 @@ def _tiles(result: Result) -> Iterator[Tile]:
     for label, score in (("Score before", result.before), ("Score after" if result.before else "Score", result.after)):
         if score:
             yield Tile(label, f"{number(score.score)} of {number(score.max_score)}", score_note(score))
-    if result.ceiling is not None and result.ceiling < result.max_score:
+    if result.ceiling is not None and has_ceiling(result):
         yield Tile("Ceiling", number(result.ceiling), "proved: no model scores higher")
-    else:
-        yield Tile("Ceiling", number(result.max_score), "reached" if result.fits else "no lower one was proved")
     if changes := result.changes:
         edges = f"{counted(len(changes.edges_added), 'edge')} added, {len(changes.edges_removed):,} removed"
         yield Tile("Rules changed", f"{len(changes.rules):,}", edges)
+    if result.before and result.after and result.changes and result.changes.rules:
+        turns = Counter((old.met, new.met) for old, new in zip(result.before.rows, result.after.rows))
+        yield Tile("Rows newly right", f"{turns[False, True]:,}", f"{turns[True, False]:,} newly wrong")
 
 
 def _claims(result: Result) -> Iterator[tuple[str, str]]:
     if result.interrupted:
-        yield "Interrupted", "This is the best so far. Repeat the command with --resume to continue."
+        yield "Interrupted", "The run stopped early. Repeat the command with --resume to continue."
     if result.fits:
         yield "Checked", "The model meets every row. Other models may do so too."
-    elif result.exact == "unsatisfiable":
+    elif impossible(result):
         yield "Proved", "No rules that the network and the mechanisms allow meet every row."
     elif result.exact == "undecided":
         yield (
             "Not proved",
             "The exact search ran out of effort, so a perfect fit may exist. A higher --effort may tell.",
         )
-    elif not any(claim.status == "sampled" for claim in result.claims):
+    elif not optimal(result) and not any(claim.status == "sampled" for claim in result.claims):
         yield "Not proved", "No exact search was run, so a better model may exist."
-    if result.score is not None and result.ceiling is not None and not result.fits and _impossible(result):
-        if _at_ceiling(result):
-            yield "Proved", "The score equals the ceiling, so a longer search cannot raise it."
-        else:
-            gap = number(result.ceiling - result.score)
-            yield "Not proved", f"The score is {gap} below the ceiling. A better model may or may not exist."
+    if result.score is None or result.fits:
+        return
+    if optimal(result):
+        yield "Proved", "No model scores higher, so a longer search cannot raise the score."
+    elif result.ceiling is not None and has_ceiling(result):
+        gap = number(result.ceiling - result.score)
+        yield "Not proved", f"The score is {gap} below the ceiling. A better model may or may not exist."
+    elif impossible(result):
+        yield "Not proved", "How near a model can come is not known. A better one may or may not exist."
 
 
 def statements(claims: Iterable[Claim]) -> list[Statement]:

@@ -1,30 +1,31 @@
-// Moving and zooming the network, and the panel of the chosen node.
+// Moving and zooming the network, and choosing a node.
 
 const LEGIBLE = 0.85; // screen pixels per unit of the picture, at which labels read well
-const LISTED = 12; // rows in the panel
 const CROWDED = 25; // edges, past which those away from the chosen node fade
 
 class Explorer {
-  constructor(root, experiments) {
-    this.experiments = experiments;
+  constructor(root, rules, experiments) {
+    this.root = root.querySelector(".explorer");
     this.canvas = root.querySelector(".canvas");
     this.svg = this.canvas.querySelector("svg");
-    this.panel = root.querySelector("#node");
-    this.hint = [...this.panel.children];
     this.boxes = [...this.svg.querySelectorAll(".node")];
     this.edges = [...this.svg.querySelectorAll(".edge")];
-    this.nodes = JSON.parse(root.querySelector("#nodes").textContent).map(([name, rules]) => ({ name, rules }));
-    this.whole = { width: this.svg.viewBox.baseVal.width, height: this.svg.viewBox.baseVal.height };
+    this.names = this.boxes.map((box) => box.firstChild.textContent);
+    this.panel = new Panel(root.querySelector("#node"), rules, experiments);
+    this.chosen = null; // a node's name
+    const legend = this.svg.querySelector(".legend"); // the page has its own, which stays in view
+    this.whole = { width: this.svg.viewBox.baseVal.width, height: Number(legend.dataset.top) };
+    legend.remove();
     this.canvas.style.setProperty("--natural", `${Math.max(320, this.whole.height)}px`);
     this.fit();
-    if (this.smallest < LEGIBLE / 2) this.approach(this.busiest());
+    if (this.smallest < LEGIBLE * 0.6) this.approach(this.busiest());
     this.canvas.classList.remove("explored"); // until then, a finger scrolls the page
     new ResizeObserver(() => (this.zoomed ? this.draw() : this.fit())).observe(this.canvas);
     for (const button of root.querySelectorAll("[data-zoom]")) {
       const factor = Number(button.dataset.zoom);
       button.addEventListener("click", () => (factor ? this.zoom(factor) : this.fit()));
     }
-    this.listenToSearch(root.querySelector("input"));
+    this.listenToSearch(root.querySelector("input"), rules);
     this.listenToPointers();
   }
 
@@ -59,20 +60,34 @@ class Explorer {
     this.draw();
   }
 
-  listenToSearch(input) {
-    input.list.append(...this.nodes.map(({ name }) => new Option("", name)));
+  // The table of rules also has the nodes that are not drawn.
+  listenToSearch(input, rules) {
+    const names = [...new Set([...this.names, ...rules.rows.map((row) => row.dataset.node)])];
+    input.list.append(...names.map((name) => new Option("", name)));
     const find = (test) => {
-      const index = this.nodes.findIndex(({ name }) => test(name));
-      if (index >= 0) this.choose(index, true);
-      return index >= 0;
+      const name = names.find(test);
+      if (name !== undefined) this.choose(name, true);
+      return name !== undefined;
     };
-    input.addEventListener("input", () => find((name) => name === input.value));
+    const exactly = (name) => name === input.value;
+    input.addEventListener("input", () => find(exactly) && this.reveal());
     input.addEventListener("keydown", ({ key }) => {
       const text = input.value.trim().toLowerCase();
-      if (key !== "Enter" || !text || find((name) => name === input.value)) return;
-      if (find((name) => name.toLowerCase() === text) || find((name) => name.toLowerCase().includes(text))) return;
-      this.panel.replaceChildren(element("p", `No node is called ${input.value}.`));
+      if (key !== "Enter" || !text) return;
+      if (![exactly, (name) => name.toLowerCase() === text, (name) => name.toLowerCase().includes(text)].some(find)) {
+        this.choose(null);
+        this.panel.say(`No node is called ${input.value}.`);
+      }
+      if (matchMedia("(pointer: coarse)").matches) input.blur(); // the keyboard would cover the answer
+      this.reveal();
     });
+  }
+
+  // Bring the picture and the start of the panel on screen together.
+  reveal() {
+    const [picture, panel] = [this.canvas, this.panel.root].map((part) => part.getBoundingClientRect());
+    const lowest = Math.max(picture.top + picture.height * 0.6, panel.top + 120);
+    if (picture.top < 0 || lowest > innerHeight) this.root.scrollIntoView();
   }
 
   listenToPointers() {
@@ -96,7 +111,9 @@ class Explorer {
     });
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (e) => pointers.delete(e.pointerId));
     this.canvas.addEventListener("click", (event) => {
-      if (travelled < 6) this.choose(this.boxes.indexOf(event.target.closest(".node")), this.scale < LEGIBLE * 0.7);
+      if (travelled >= 6) return;
+      this.choose(this.names[this.boxes.indexOf(event.target.closest(".node"))] ?? null, this.scale < LEGIBLE * 0.7);
+      if (this.chosen !== null && innerWidth <= 800) this.reveal();
     });
     this.canvas.addEventListener("wheel", (event) => {
       if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page; a trackpad's pinch sets ctrlKey
@@ -105,8 +122,10 @@ class Explorer {
     }, { passive: false });
   }
 
-  // An index of -1 chooses nothing.
-  choose(index, approach) {
+  // A name of null chooses nothing.
+  choose(name, approach) {
+    this.chosen = name;
+    const index = this.names.indexOf(name);
     const near = new Set([index]);
     for (const edge of this.edges) {
       const ends = [Number(edge.dataset.source), Number(edge.dataset.target)];
@@ -117,76 +136,29 @@ class Explorer {
       box.classList.toggle("chosen", i === index);
     });
     this.canvas.classList.toggle("focused", index >= 0 && this.edges.length > CROWDED);
-    this.panel.replaceChildren(...(index < 0 ? this.hint : this.describe(index)));
-    if (index >= 0 && approach && this.smallest < LEGIBLE) this.approach(index);
+    this.panel.show(name, index < 0 ? null : this.neighbours(index));
+    if (index >= 0 && approach && (this.zoomed || this.smallest < LEGIBLE)) this.approach(index);
   }
 
   approach(index) {
-    const { e: x, f: y } = this.boxes[index].transform.baseVal[0].matrix;
-    Object.assign(this, { x, y, scale: Math.max(this.scale, LEGIBLE) });
+    const [own, all] = [this.boxes[index], this.boxes[index].parentNode].map((g) => g.transform.baseVal[0].matrix);
+    Object.assign(this, { x: own.e + all.e, y: own.f, scale: Math.max(this.scale, LEGIBLE) });
     this.canvas.classList.add("explored");
     this.draw();
   }
 
   // Where a network that is too large to read as a whole opens.
   busiest() {
-    const degrees = this.nodes.map(() => 0);
+    const degrees = this.names.map(() => 0);
     for (const { dataset } of this.edges) [dataset.source, dataset.target].forEach((end) => degrees[end]++);
     return degrees.indexOf(Math.max(...degrees));
   }
 
-  *listNeighbours(index) {
-    for (const [title, own, other] of [["Regulators", "target", "source"], ["Targets", "source", "target"]]) {
-      const edges = this.edges.filter((edge) => Number(edge.dataset[own]) === index && !edge.closest(".removed"));
-      const line = element("p", `${title}:`, "quiet");
-      for (const end of new Set(edges.map((edge) => Number(edge.dataset[other])))) {
-        const button = element("button", this.nodes[end].name, "link");
-        button.addEventListener("click", () => this.choose(end, true));
-        line.append(line.children.length ? ", " : " ", button);
-      }
-      if (edges.length) yield line;
-    }
-  }
-
-  *describe(index) {
-    const { name, rules } = this.nodes[index];
-    yield element("h3", name);
-    for (const [node, before, after] of rules) {
-      const where = node === name ? "" : ` of ${node}`;
-      const versions = before === null ? [["", after]] : [[" before", before], [" after", after]];
-      for (const [when, formula] of versions) {
-        yield element("span", `Rule${where}${when}`, "quiet");
-        const block = element("pre");
-        block.append(element("code", formula));
-        yield block;
-      }
-    }
-    yield* this.listNeighbours(index);
-    if (this.experiments) yield* this.listRows(name);
-  }
-
-  *listRows(name) {
-    const sheet = this.experiments;
-    const observes = (row) => row.dataset.node === name;
-    const perturbs = (row) => `, ${sheet.cell(row, "Condition")}`.includes(`, ${name}=`);
-    const [observing, perturbing] = [observes, perturbs].map((test) => sheet.rows.filter(test));
-    const missed = (row) => row.classList.contains("missed");
-    for (const [verb, rows, test] of [["Observed", observing, observes], ["Set", perturbing, perturbs]]) {
-      if (!rows.length) continue;
-      const text = `${verb} in ${rows.length} row${rows.length > 1 ? "s" : ""}, ${rows.filter(missed).length} not met`;
-      const line = element("p");
-      line.appendChild(element("button", text, "link")).addEventListener("click", () => sheet.choose(test));
-      yield line;
-    }
-    const list = element("ul");
-    for (const row of observing.sort((a, b) => missed(b) - missed(a)).slice(0, LISTED)) {
-      const cell = (column) => sheet.cell(row, column);
-      const before = cell("Predicted before") && ` (before: ${cell("Predicted before")})`;
-      const outcome = `observed ${cell("Observed")}, predicted ${cell("Predicted after") || cell("Predicted")}${before}`;
-      const condition = cell("Condition").replace(/^(.{70}).{2,}/s, "$1…") || "unperturbed";
-      const text = `${cell("Met")[0]} Row ${cell("ID")}, ${condition}: ${outcome}`;
-      list.append(element("li", text, missed(row) ? "missed" : ""));
-    }
-    yield list;
+  neighbours(index) {
+    const ends = (own, other) => {
+      const edges = this.edges.filter((edge) => Number(edge.dataset[own]) === index && !edge.closest(".removed, .unused"));
+      return [...new Set(edges.map((edge) => this.names[edge.dataset[other]]))];
+    };
+    return { Regulators: ends("target", "source"), Targets: ends("source", "target") };
   }
 }
