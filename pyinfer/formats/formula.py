@@ -1,7 +1,8 @@
 """Boolean formulas in infix, as all text formats write them."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
@@ -52,13 +53,20 @@ def refuse_disguised(rules: Mapping[str, Rule], where: Callable[[str], Location 
 
 def build_rule(names: Iterable[str], program: list[int], where: Location | str | None) -> Rule:
     """From a postfix program that may use XOR, IMPLIES and IFF, with any limit that it passes located."""
-    try:
+    with located(where):
         rule = Rule(tuple(names), tuple(program if min(program) >= OR else _expand(program)))
         if len(rule.names) > _SAFE_WIDTH:
             _ = rule.function
+    return rule
+
+
+@contextmanager
+def located(where: Location | str | None) -> Iterator[None]:
+    """Around work on rules, whose limits know no place in a file."""
+    try:
+        yield
     except LimitError as error:
         raise LimitError(str(error), where) from None
-    return rule
 
 
 def _split(text: str) -> list[str]:

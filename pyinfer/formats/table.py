@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pyinfer.formats.text import MAX_BYTES, decode, excerpt, notice_once, read_bytes
+from pyinfer.formats.text import MAX_BYTES, File, decode, excerpt, notice_once
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
@@ -59,13 +59,16 @@ class Table:
                 raise InputError(f"columns {both} both give the {name}; keep one", self.header.where)
             if matches:
                 found[name] = matches[0]
-        for name, i in found.items():
+        self.refuse_spoilt(found, labels)
+        return found
+
+    def refuse_spoilt(self, columns: Mapping[str, int], labels: Container[str] = ()) -> None:
+        for name, i in columns.items():
             for where, cells in self.rows if name != "note" else ():
                 if _FAILED.fullmatch(cells[i]):
                     raise InputError(f"the {name} is {cells[i]}; recalculate and save it, or type the value", where)
                 if name not in labels:
                     refuse_date(cells[i], where)
-        return found
 
     def tell_unused(self, used: Iterable[int]) -> None:
         titles = self.header.cells
@@ -102,9 +105,9 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
 
     `source` is a text file, a workbook, a pandas table, or a dict of rows by name.
     """
-    if not isinstance(source, str | PathLike):
+    if not isinstance(source, str | PathLike | File):
         return _below_header(_object_rows(source), is_header)
-    name, content = str(source), read_bytes(Path(source))
+    name, content = source if isinstance(source, File) else File.read(Path(source))
     if content.startswith(b"PK\3\4"):
         sheets = [sheet for sheet in _sheets(content, name) if any(any(row.cells) for row in sheet)]
         tables = [table for sheet in sheets if (table := _below_header(sheet, is_header))]

@@ -2,12 +2,28 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
 
 from pyinfer.runtime.errors import InputError, LimitError, notice
 
 MAX_BYTES = 100_000_000
+
+
+class File(NamedTuple):
+    """For readers that try several formats, since a pipe can be read only once."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "File":
+        return cls(str(path), read_bytes(path))
+
+    @property
+    def text(self) -> str:
+        return decode(self.content, self.name)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pyinfer.families import family_of
+from pyinfer.formats.models import write_back
 from pyinfer.formats.problem import Problem, resolve
 from pyinfer.formats.results import analyses
 from pyinfer.formats.results import stored as results
@@ -19,6 +20,7 @@ from pyinfer.formats.study.reader import read_study
 from pyinfer.formats.text import read_bytes
 from pyinfer.inference.request import Request
 from pyinfer.model.findings import Model
+from pyinfer.model.network import Network
 from pyinfer.model.options import StudyOptions
 from pyinfer.model.results import Enumeration, Result
 from pyinfer.model.study import AnyStudy
@@ -27,7 +29,7 @@ from pyinfer.runtime.checkpoint import Checkpoint
 from pyinfer.runtime.digest import digest
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.files import reading, write_text, writing
-from pyinfer.runtime.folders import locked, replacing, was_edited
+from pyinfer.runtime.folders import locked, replacing, was_edited, was_written
 from pyinfer.runtime.run import RunOptions
 
 REPORT = "report.html"
@@ -153,7 +155,7 @@ class ResultFolder:
             texts[self.family.model_file] = self.family.format(result.model)
             texts[results.EXPERIMENTS] = results.format_rows(result.after, result.before)
         texts[results.RESULT] = results.format_result(result, self.provenance)
-        self._replace(texts, result.models if len(result.models) > 1 else None)
+        self._replace(texts, result.models if len(result.models) > 1 else None, result.model)
         if not result.interrupted:
             self._drop_checkpoint()
 
@@ -161,9 +163,15 @@ class ResultFolder:
         text = results.format_enumeration(found, digest(self.study), self.provenance)
         self._replace({results.ENUMERATION: text}, found.models)
 
-    def _replace(self, texts: dict[str, str], models: Iterable[Model] | None) -> None:
+    def _replace(self, texts: dict[str, str], models: Iterable[Model] | None, best: Model | None = None) -> None:
         """Write the new files, and remove those of an earlier result that would pass for part of this one."""
-        with replacing(self.path, OUTPUTS) as staging:
+        settings: Any = self.provenance["settings"]
+        inputs = {Path(name).resolve() for name in self.provenance["inputs"]}
+        free = [name for name in write_back.FILES if (self.path / name).resolve() not in inputs]
+        drafts = [Path(settings[key]) for key in ("start", "network") if isinstance(settings.get(key), str)]
+        with replacing(self.path, [*OUTPUTS, *(name for name in free if was_written(self.path, name))]) as staging:
+            if isinstance(best, Network):
+                write_back.write_back(drafts, best, [staging / name for name in free])
             if models is not None:
                 self.family.save(models, staging / MODELS)
             for name, text in texts.items():

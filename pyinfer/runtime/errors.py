@@ -2,7 +2,9 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 
@@ -46,6 +48,17 @@ class Interrupted(KeyboardInterrupt):
 def notice(message: str) -> None:
     """Tell the user something that does not stop the job, through the ``pyinfer`` logger."""
     logging.getLogger("pyinfer").warning("%s", message)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Without this thread's notices."""
+    logger, thread = logging.getLogger("pyinfer"), threading.get_ident()
+    logger.addFilter(others := lambda record: record.thread != thread)
+    try:
+        yield
+    finally:
+        logger.removeFilter(others)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

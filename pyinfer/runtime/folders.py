@@ -74,6 +74,10 @@ def was_edited(folder: Path, name: str) -> bool:
     return (folder / name).exists() and _written(folder).get(name) not in (None, _hash(folder / name))
 
 
+def was_written(folder: Path, name: str) -> bool:
+    return name in _written(folder)
+
+
 def _written(folder: Path) -> dict[str, str]:
     """The hash of each file as it was written. Without the record, any file may be the user's."""
     try:

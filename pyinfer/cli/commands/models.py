@@ -30,13 +30,14 @@ def example(name: str, folder: Path, force: bool = False) -> Answer:
 @argument("source", type=FILE, metavar="IN")
 @argument("target", type=FILE, metavar="OUT")
 @flag("--identifiers", help="Give names only letters, digits and _, as most other tools require.")
+@flag("--multi-valued", help="Keep a model's levels in .sbml, in place of its Boolean encoding.")
 @options.force
 @options.as_json
 def convert(target: Path, **given: Any) -> Answer:
     """Write a model in another format.
 
-    The suffix of OUT names it: .bnet, .sbml, .aeon, .booleannet or .json (BioModelAnalyzer),
-    and .sif or .csv for the graph alone.
+    The suffix of OUT names it: .bnet, .sbml, .aeon, .booleannet, .ginml or .zginml (GINsim),
+    .bnd (MaBoSS; a .cfg goes beside it) or .json (BioModelAnalyzer), and .sif or .csv for the graph alone.
     """
     renamed = pyinfer.convert(target=target, **given)
     lines = [f"Wrote {target}", *(f"  {old} is written as {new}" for old, new in renamed.items())]
@@ -55,8 +56,8 @@ def convert(target: Path, **given: Any) -> Answer:
 def graph(out: Path, **given: Any) -> Answer:
     """Build a signed graph from interaction tables or KEGG pathways.
 
-    A TABLE is an export of OmniPath or SIGNOR, or has the columns source, sign and target. KGML files end in .xml
-    or .kgml. All are merged.
+    A TABLE is an export of OmniPath or SIGNOR, a SIF file, or any table of signed edges. KGML files end in
+    .xml or .kgml. All are merged.
     """
     found = pyinfer.graph(out=out, **given)
     edges = [edge._asdict() for edge in found.edges]

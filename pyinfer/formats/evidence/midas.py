@@ -13,11 +13,18 @@ from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, 
 
 CONTROL = "no treatment"
 _PLACEHOLDERS = ("NOINHIB", "NO-INHIB", "NOCYTO", "NO-CYTO", "NOLIG", "NO-LIG")
+_ROLES = {"stimuli": "stimuli", "stimulus": "stimuli", "inhibitor": "inhibitors", "inhibitors": "inhibitors"}
+_NOT_GIVEN = MISSING - {"?", "*"}  # CellNOptR reads NA as no treatment; the others leave it open
 
 
 def is_header(cells: list[str]) -> bool:
     kinds = {cell[:3].upper() for cell in cells}
     return "DV:" in kinds and bool(kinds & {"TR:", "DA:"}) and not any("\tD" in c or ";D" in c for c in cells)
+
+
+def _measured(name: str, names: Names) -> str:
+    """CellNOptR reads p-ERK as ERK."""
+    return name[2:] if name[:2].lower() == "p-" and name not in names else name
 
 
 class _Columns:
@@ -37,9 +44,9 @@ class _Columns:
             if kind == "TR:":
                 self._treatment(i, name, names, header.where)
             elif kind == "DA:":
-                times[name.casefold()] = i
+                times[_measured(name, names).casefold()] = i
             elif kind == "DV:":
-                self.readouts[i] = names.node(name, header.where)
+                self.readouts[i] = names.node(_measured(name, names), header.where)
             elif title and kind != "ID:":
                 ignored.append(title)
         names.check()
@@ -48,16 +55,16 @@ class _Columns:
         self.times: dict[int, int] = {}
         for i in self.readouts:
             name = header.cells[i][3:].strip()
-            if (column := times.get(name.casefold(), times.get("all"))) is None:
+            if (column := times.get(_measured(name, names).casefold(), times.get("all"))) is None:
                 raise InputError(f"DV:{name} has no time; add a column DA:{name} or DA:ALL", header.where)
             self.times[i] = column
 
     def _treatment(self, column: int, name: str, names: Names, where: Location) -> None:
         stem, _, role = name.rpartition(":")
-        if fold(role) == "cellline":
+        if fold(role) in ("cellline", "celltype"):
             self.cell_lines[stem or role] = column
             return
-        role = role.lower() if role.lower() in ("stimuli", "inhibitors") else ""
+        role = _ROLES.get(fold(role), "") if stem and name not in names else ""
         name = stem if role else name
         if name.upper() in _PLACEHOLDERS:
             return
@@ -70,7 +77,8 @@ class _Columns:
             self.stimuli[column] = names.node(name, where)
 
     def flag(self, row: Row, column: int) -> int:
-        if (value := parse_number(row.cells[column] or "0", self.titles[column], row.where)) not in (0, 1):
+        text = "0" if row.cells[column].lower() in _NOT_GIVEN else row.cells[column]
+        if (value := parse_number(text, self.titles[column], row.where)) not in (0, 1):
             raise InputError(f"expected 0 or 1 as {self.titles[column]}, got {row.cells[column]!r}", row.where)
         return int(value)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pyinfer.formats.formula import is_name, parse_rule, refuse_disguised
-from pyinfer.formats.names import plain_name, renaming
+from pyinfer.formats.names import plain_name, rename_rule, renaming
 from pyinfer.formats.text import excerpt
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import MAX_NODES
@@ -15,6 +15,9 @@ from pyinfer.runtime.errors import InputError, LimitError, Location, listing, no
 _HEADER = re.compile(r'"?targets?"?\s*[,;\t]\s*"?(factors?|functions?|rules?)"?\s*([,;\t]\s*"?probabilit\w*"?)?', re.I)
 _UPDATE = re.compile(r"(?:\d+\s*:)?([^=*]*)\*\s*=(.*)")  # with an optional rank
 _INITIAL = re.compile(r"(.*=)\s*(true|false|random|0|1)", re.I)
+_PLAIN = r'[^\s&|!~^(),;"#=<>]'
+_BRACKETED = re.compile(rf"(?<!{_PLAIN})(?:{_PLAIN}*+\({_PLAIN}++\))++{_PLAIN}*+")
+_HIDDEN = str.maketrans("()", "\N{MEDIUM LEFT PARENTHESIS ORNAMENT}\N{MEDIUM RIGHT PARENTHESIS ORNAMENT}")
 
 
 def statements(text: str, source: str, comment: str = "#") -> Iterator[tuple[Location, str]]:
@@ -58,6 +61,7 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
     Network({'V-ATPase': '1', '8-nitro': '!V-ATPase'})
     """
     rules = Definitions()
+    text, bracketed = _hide_brackets(text)
     headed = ""
     for where, line in statements(text, source):
         if (line == headed or not (rules or headed)) and (header := _HEADER.fullmatch(line.rstrip(",; \t"))):
@@ -77,7 +81,28 @@ def parse_bnet(text: str, source: str = "<string>") -> Prior:
         if "[" in formula and re.search(r"\w\[-\d+\]", formula):
             raise InputError("time delays are not supported; give each step of a delay a node of its own", where)
         rules.define(node.strip().strip('"'), formula.strip().strip('"'), where)
-    return rules.prior(source)
+    prior = rules.prior(source)
+    if bracketed:
+        named = {bracketed.get(node, node): rename_rule(rule, bracketed) for node, rule in rules.items()}
+        return Prior.from_rules(named, source)
+    return prior
+
+
+def _hide_brackets(text: str) -> tuple[str, dict[str, str]]:
+    """CaSQ keeps names such as `Kin(K1/2)_active`. One counts if it has a rule, or goes on after its brackets."""
+    defined = set(re.findall(r'(?m)^[ \t"]*([^\s,;"(]*+\([^\s,;"]*)', text))
+    hidden: dict[str, str] = {}
+
+    def hide(match: re.Match[str]) -> str:
+        name = match[0]
+        if name not in defined and not (is_name(name.partition("(")[0]) and is_name(name.rpartition(")")[2])):
+            return name
+        hidden[spelt := name.translate(_HIDDEN)] = name
+        return spelt
+
+    if not defined and not re.search(r"\)[^\s&|)]", text):
+        return text, {}
+    return _BRACKETED.sub(hide, text), hidden
 
 
 def parse_booleannet(text: str, source: str = "<string>") -> Prior:

@@ -69,7 +69,10 @@ def tabulated(model: MultilevelNetwork, node: int, box: Sequence[Range]) -> tupl
     if (table := model.table(node, box)) is None:
         message = f"{model.nodes[node]!r} has over {MAX_TABLE:,} input combinations; split it over several variables"
         raise LimitError(message, model.source)
-    return table, [i for i in model.inputs(node) if box[i][0] < box[i][1]]
+    # This order makes the rules the same, in states that encode no level too, however a file spells the function.
+    varying = [i for i in model.inputs(node) if box[i][0] < box[i][1]]
+    ordered = sorted(varying, key=lambda i: i if box[i][1] - box[i][0] > 1 else len(box))
+    return table.transpose([varying.index(i) for i in ordered]), ordered
 
 
 class LevelEncoding:

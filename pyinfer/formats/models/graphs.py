@@ -1,33 +1,40 @@
 """Signed graphs: SIF, with AND nodes, and edge lists."""
 
+import difflib
 import re
+from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from pyinfer.formats.models.bnet import statements
-from pyinfer.formats.table import NUMBER, find_table, fold, format_tsv, refuse_date
+from pyinfer.formats.table import MISSING, NUMBER, fold, format_tsv, refuse_date
 from pyinfer.formats.text import excerpt
 from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge
-from pyinfer.model.options import Source
 from pyinfer.model.rule import Literal, Term
-from pyinfer.runtime.errors import InputError, LimitError, Location, notice
+from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
 _SPELLINGS = {
-    (1,): "1 +1 1.0 + -> --> > activates activate activation activator activating positive pos stimulates "
-    "stimulation promotes induces up up-regulates",
-    (-1,): "-1 -1.0 - \N{MINUS SIGN} \N{MINUS SIGN}1 \N{EN DASH} \N{EN DASH}1 -| --| | inhibits inhibit inhibition "
-    "inhibitor inhibiting negative neg represses repression down down-regulates",
-    (1, -1): "? -? +- +/- \N{PLUS-MINUS SIGN} both dual unknown any",
+    (1,): "1 +1 1.0 + -> --> > \N{RIGHTWARDS ARROW} activates activate activation activator activating activatory "
+    "positive pos stimulates stimulation stimulatory promotes induces induction up up-regulates upregulates "
+    "up-regulation upregulation increases increase",
+    (-1,): "-1 -1.0 - \N{MINUS SIGN} \N{MINUS SIGN}1 \N{EN DASH} \N{EN DASH}1 -| --| | \N{LEFT TACK} inhibits inhibit "
+    "inhibition inhibitor inhibiting inhibitory negative neg represses repress repression repressor down "
+    "down-regulates downregulates down-regulation downregulation decreases decrease",
+    (1, -1): "? -? +- -+ +/- \N{PLUS-MINUS SIGN} both dual bimodal unknown any",
 }
 SIGNS = {word: signs for signs, words in _SPELLINGS.items() for word in words.split()}
-COLUMNS = {
-    "source": ("source", "from", "regulator", "src", "sourcenode", "node1", "tf"),
-    "target": ("target", "to", "regulated", "tgt", "targetnode", "node2"),
-    "sign": ("sign", "interaction", "effect", "type", "relation", "mor", "interactiontype"),
+# These say that the sign is not known, whereas `dual` says that the edge has both.
+UNSIGNED = (MISSING - {"-"}) | {"-?", "unknown", "any", "undefined", "unsigned", "form complex", "binding"}
+COLUMNS = {  # the surest titles first
+    "source": ("sourcegenesymbol", "entitya", "regulator", "tf", "from", "src", "sourcenode", "node1", "source"),
+    "target": ("targetgenesymbol", "entityb", "target", "to", "regulated", "tgt", "targetnode", "node2"),
+    "sign": ("sign", "effect", "mor", "interaction", "interactiontype", "relation", "type"),
 }
-_DEFINITE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False, "": False}
+_QUALIFIER = re.compile(r" (activity|quantity|expression|transcription|regulation|influence|effect|interaction)\b.*")
+MOST_WORDS = 100  # that are checked for a misspelt sign
 _AND_NODE = re.compile(r"and\d+", re.IGNORECASE)
 
 
@@ -39,6 +46,9 @@ class Influence(NamedTuple):
     target: str
     where: Location | str
     definite: bool = False  # it must have an effect
+    directed: bool = True
+    papers: frozenset[str] = frozenset()
+    references: int = 0  # where a table counts them
 
 
 def sif_name(name: str) -> str:
@@ -46,9 +56,24 @@ def sif_name(name: str) -> str:
     return f"_{name}" if _AND_NODE.fullmatch(name) else name
 
 
+@lru_cache(maxsize=4096)
+def sign_word(text: str) -> str:
+    """Without case, and without what SIGNOR and others put behind a sign.
+
+    >>> sign_word("Up-regulates quantity by expression"), sign_word("form_complex")
+    ('up-regulates', 'form complex')
+    """
+    return _QUALIFIER.sub("", text.strip().lstrip("'").lower().replace("_", " "))
+
+
+def read_sign(text: str) -> tuple[int, ...]:
+    """The ways in which an edge is known to act; none if the text is no sign, or says that it is not known."""
+    return () if (word := sign_word(text)) in UNSIGNED else SIGNS.get(word, ())
+
+
 def parse_sign(text: str, where: Location | str) -> tuple[int, ...]:
     """The ways in which an edge may act."""
-    if signs := SIGNS.get(text.strip().lstrip("'").lower()):
+    if signs := read_sign(text) or (1, -1) * bool(text.strip() and sign_word(text) in UNSIGNED):
         return signs
     raise InputError(f"expected a sign (1, +, -> or -1, -, -| or ? for either), got {excerpt(text)}", where)
 
@@ -74,6 +99,11 @@ def parse_sif(text: str, source: str = "<string>") -> Prior:
     >>> [str(edge) for edge in parse_sif("a 1 b c\\nb -1 c").edges]
     ['a -> b', 'a -> c', 'b -| c']
     """
+    influences, lone = sif_influences(text, source)
+    return build_graph(influences, source, lone)
+
+
+def sif_influences(text: str, source: str) -> tuple[list[Influence], list[str]]:
     influences: list[Influence] = []
     lone = []
     lines = list(statements(text, source, comment=r"(?<![^\s,;])#"))  # a name may hold a #
@@ -106,40 +136,40 @@ def parse_sif(text: str, source: str = "<string>") -> Prior:
                 influences += [Influence(regulator, sign, target, where) for target in targets]
             case _:
                 raise InputError(f"expected 'source sign target', such as 'A -1 B', got {excerpt(line)}", where)
-    return build_graph(influences, source, lone)
+    for influence in influences:
+        parse_sign(influence.sign, influence.where)
+    return influences, lone
 
 
-def read_edge_list(source: Source, name: str) -> Prior | None:
-    """The graph in a table with source, sign and target columns, or None if it has no such header."""
-    if not (table := find_table(source, is_edge_header)):
-        return None
-    columns = table.columns(COLUMNS | {"definite": ("definite",)})
-    if "sign" not in columns:
-        raise InputError("the edge list has no column 'sign'; add one, with +, - or ? for either", table.header.where)
-    table.tell_unused(columns.values())
-    influences = []
-    for where, cells in table.uncommented().rows:
-        regulator, sign, target = (cells[columns[key]] for key in ("source", "sign", "target"))
-        if {regulator, target} & {"", "#N/A"}:
-            raise InputError("an edge needs both a source and a target", where)
-        text = cells[columns["definite"]] if "definite" in columns else ""
-        if (definite := _DEFINITE.get(text.lower().removesuffix(".0"))) is None:
-            raise InputError(f"expected yes, no or a blank under 'definite', got {excerpt(text)}", where)
-        influences.append(Influence(regulator, sign, target, where, definite))
-    return build_graph(influences, name)
+def _usable(influences: list[Influence]) -> list[Influence]:
+    """The directed ones. Those without a sign are counted, and a word that is nearly a sign is refused."""
+    if endless := next((one for one in influences if not (one.source and one.target)), None):
+        raise InputError("an edge needs both a source and a target", endless.where)
+    if undirected := [one for one in influences if not one.directed]:
+        notice(f"{undirected[0].where}: rows without a direction are not used ({len(undirected):,} in all)")
+    if unsigned := [one for one in influences if one.directed and not read_sign(one.sign)]:
+        words = Counter(sign_word(one.sign) for one in unsigned)
+        for word in [word for word in words if word not in UNSIGNED][:MOST_WORDS]:
+            if meant := difflib.get_close_matches(word, SIGNS, 1, 0.85):
+                where = next(one.where for one in unsigned if sign_word(one.sign) == word)
+                raise InputError(f"expected a sign, got {excerpt(word)} (did you mean {meant[0]!r}?)", where)
+        kinds = listing(f"{count:,} {excerpt(word) if word else 'blank'}" for word, count in words.most_common())
+        count = f"{len(unsigned):,} of {len(influences):,} edges"
+        notice(f"{unsigned[0].where}: {count} have no sign, and may act either way: {kinds}")
+    return [one for one in influences if one.directed]
 
 
 def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str] = ()) -> Prior:
     """The inputs of a node named and1, and2... act on its targets only together."""
     entering: dict[str, dict[Literal, Location | str]] = {}
     definite: dict[tuple[str, str], Location | str] = {}
-    for regulator, sign, target, where, required in influences:
+    for regulator, sign, target, where, required, *_ in _usable(list(influences)):
         if required:
             definite[regulator, target] = where
         for name in {regulator, target}.difference(entering):
             refuse_date(name, where)
         entering.setdefault(regulator, {})
-        entering.setdefault(target, {}).update({(regulator, way): where for way in parse_sign(sign, where)})
+        entering.setdefault(target, {}).update({(regulator, way): where for way in read_sign(sign) or (1, -1)})
     entering |= {node: {} for node in lone if node not in entering}
     if not any(entering.values()):
         raise InputError("holds no edges; expected lines such as 'A 1 B' and 'B -1 C'", source)

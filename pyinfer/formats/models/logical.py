@@ -8,7 +8,7 @@ from pyinfer.formats.models.bma import RESTING
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.model.multilevel import MultilevelNetwork, Relationship, Variable
 from pyinfer.model.rule import Literal
-from pyinfer.runtime.errors import InputError, Location
+from pyinfer.runtime.errors import InputError, Location, listing
 
 
 class Cases(NamedTuple):
@@ -29,6 +29,12 @@ def level_of(source: Variable, owner: Variable) -> str:
     """A formula for a regulator's own level, which `var` would scale to the range of its reader."""
     plain = source.high == owner.high or not owner.high
     return f"var({source.id})" if plain else f"floor(var({source.id})*{source.high}/{owner.high}+1/2)"
+
+
+def refuse_levels(tops: Mapping[str, int], source: str) -> None:
+    if levelled := [key for key, top in tops.items() if top > 1]:
+        message = f"is multi-valued ({listing(levelled)}), but a Boolean model is needed; `convert` it to .bnet first"
+        raise InputError(message, source)
 
 
 def logical_network(

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from pyinfer.formats.formula import parse_rule, refuse_disguised
-from pyinfer.formats.models.graphs import Influence, build_graph, read_edge_list
+from pyinfer.formats.models.edge_table import read_edges
+from pyinfer.formats.models.graphs import Influence, build_graph, parse_sign
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.rule import Rule
@@ -24,8 +25,8 @@ def prior_of(source: Any) -> Prior:
     if hasattr(source, "is_directed"):
         return _from_networkx(source)
     if hasattr(source, "itertuples"):
-        if prior := read_edge_list(source, SOURCE):
-            return prior
+        if (influences := read_edges(source)) is not None:
+            return build_graph(influences, SOURCE)
         if source.shape[1] == 2:
             if twice := [node for node, count in Counter(source.iloc[:, 0]).items() if count > 1]:
                 raise InputError(f"{listing(twice)} is defined twice; keep one rule, or join them with |", SOURCE)
@@ -89,4 +90,6 @@ def _from_networkx(graph: Any) -> Prior:
         # pyboolnet gives a set of signs, and BoNesis 0 for an unknown one.
         signs = data["sign"] if isinstance(data["sign"], set | frozenset | list | tuple) else [data["sign"]]
         influences += [Influence(str(source), "?" if sign == 0 else str(sign), str(target), where) for sign in signs]
+    for influence in influences:
+        parse_sign(influence.sign, influence.where)
     return build_graph(influences, SOURCE, map(str, graph))

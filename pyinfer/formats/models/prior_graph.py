@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import pairwise, permutations, product
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ import networkx as nx
 from pyinfer.formats.models.bma import format_bma
 from pyinfer.formats.models.databases import ROLES, Gene, read_genes, read_interactions
 from pyinfer.formats.models.graphs import format_sif
-from pyinfer.formats.models.kgml import read_kgml
+from pyinfer.formats.models.kgml import Pathways, read_kgml
 from pyinfer.formats.table import source_name
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.multilevel import MultilevelNetwork
@@ -50,13 +51,14 @@ def graph(
     path = None if out is None else Path(out)
     _check(path, levels, max_length, force)
     sources = sources if isinstance(sources, list | tuple) else [sources]
-    support = {edge: count for edge, count in _merged(sources).items() if count >= min_references}
+    pathways = read_kgml([path for path in map(Path, map(source_name, sources)) if path.suffix.lower() in PATHWAYS])
+    support = {edge: count for edge, count in _merged(sources, pathways).items() if count >= min_references}
     if not support:
         raise InputError(f"no signed interaction has {min_references} or more references", source_name(sources[0]))
     edges = list(support)
     missing: list[str] = []
     if genes is not None:
-        edges, missing = _connecting(read_genes(genes), support, max_length)
+        edges, missing = _connecting(read_genes(genes), support, pathways, max_length)
     elif max_length is not None:
         raise InputError("--max-length limits the paths between genes; name them with --genes")
     nodes = tuple(dict.fromkeys(node for edge in edges for node in edge[:2]))
@@ -79,13 +81,12 @@ def _check(path: Path | None, levels: int | None, max_length: int | None, force:
         refuse_overwrite(path, force)
 
 
-def _merged(sources: Sequence[Source]) -> dict[Edge, int]:
+def _merged(sources: Sequence[Source], pathways: Pathways) -> dict[Edge, int]:
     """The references of each edge; a pathway file counts as one. Of two opposite signs the better supported stays."""
     support: dict[Edge, int] = {}
-    paths = [Path(source_name(source)) for source in sources]
-    pathways = read_kgml([path for path in paths if path.suffix.lower() in PATHWAYS])
-    for source, path in zip(sources, paths):
-        found = dict.fromkeys(pathways[path], 1) if path in pathways else read_interactions(source)
+    for source in sources:
+        drawn = pathways.edges.get(Path(source_name(source)))
+        found = read_interactions(source) if drawn is None else dict.fromkeys(drawn, 1)
         for edge, count in found.items():
             support[edge] = support.get(edge, 0) + count
     outvoted = {edge for edge, count in support.items() if support.get(edge._replace(sign=-edge.sign), 0) > count}
@@ -94,14 +95,16 @@ def _merged(sources: Sequence[Source]) -> dict[Edge, int]:
     return {edge: count for edge, count in sorted(support.items()) if edge not in outvoted}
 
 
-def _connecting(genes: list[Gene], support: Mapping[Edge, int], max_length: int | None) -> tuple[list[Edge], list[str]]:
+def _connecting(
+    genes: list[Gene], support: Mapping[Edge, int], pathways: Pathways, max_length: int | None
+) -> tuple[list[Edge], list[str]]:
     if len(genes) < 2:
         raise InputError(f"--genes must list at least two genes to join, one a line; found {len(genes)}")
     if len(genes) > MOST_GENES:
         raise LimitError(f"lists {len(genes):,} genes; the limit is {MOST_GENES:,}", genes[0].where.source)
     network: nx.DiGraph[str] = nx.DiGraph()
     network.add_weighted_edges_from((source, target, 1 / count) for (source, target, _), count in support.items())
-    known = list(_recognised(genes, network))
+    known = list(_recognised(genes, network, pathways))
     ends: dict[str, dict[str, int | None]] = {}
     for (source, target), most in _pairs(known):
         limit = min(filter(None, (most, max_length)), default=None)
@@ -113,25 +116,42 @@ def _connecting(genes: list[Gene], support: Mapping[Edge, int], max_length: int 
     for gene in known:
         if gene.symbol not in joined:
             notice(f"{gene.where}: no path joins {gene.symbol!r} to the other genes; it is left out")
-    name = {gene.symbol: gene.node for gene in known}
+    bearers: dict[str, dict[str, None]] = {}
+    for gene in known:
+        bearers.setdefault(gene.symbol, {})[gene.node] = None
+    name = {symbol: "_".join(nodes) for symbol, nodes in bearers.items()}
+    if merged := [name[symbol] for symbol, nodes in bearers.items() if len(nodes) > 1]:
+        notice(f"genes that are one node of the graph are called {listing(merged)}")
     edges = (Edge(name.get(a, a), name.get(b, b), sign) for a, b, sign in support if (a, b) in used)
     placed = {gene.node for gene in known if gene.symbol in joined}
     return list(dict.fromkeys(edges)), list(dict.fromkeys(gene.node for gene in genes if gene.node not in placed))
 
 
-def _recognised(genes: list[Gene], network: "nx.DiGraph[str]") -> Iterator[Gene]:
+def _recognised(genes: list[Gene], network: "nx.DiGraph[str]", pathways: Pathways) -> Iterator[Gene]:
     """The genes that have interactions, spelt as these spell them."""
     folded: dict[str, list[str]] = {}
     for node in network:
         folded.setdefault(node.casefold(), []).append(node)
     hints = iter(range(MOST_HINTS))
+    families = {name: box.genes for name, box in pathways.boxes.items() if len(box.genes) > 1 and name in network}
     for gene in genes:
         spellings = [gene.symbol] if gene.symbol in network else folded.get(gene.symbol.casefold(), [])
         if len(spellings) == 1:
             yield gene._replace(symbol=spellings[0])
+        elif boxes := [name for name in pathways.holding(gene.symbol) if name in network]:
+            notice(f"{gene.where}: {gene.symbol!r} is in the box that is drawn as {listing(boxes)}")
+            yield from (gene._replace(symbol=name) for name in boxes)
         else:
-            hint = did_you_mean(gene.symbol, network) if next(hints, None) is not None else ""
-            notice(f"{gene.where}: {gene.symbol!r} has no signed interaction{hint}; it is left out")
+            helped = next(hints, None) is not None
+            hint = did_you_mean(gene.symbol, network) if helped else ""
+            # KGML names only the first gene of a box, and those of one family are mostly spelt alike.
+            if helped and (likely := get_close_matches(gene.symbol.upper(), families, 3, 0.5)):
+                such = "; ".join(f"{name} stands for {listing(families[name])}" for name in likely)
+                problem = f"labels no box, but may be in one: {such}. Until you list that label or its id"
+                notice(f"{gene.where}: {gene.symbol!r} {problem}, it is left out")
+            else:
+                unseen = ", unless it is in a box that shows another gene" * bool(families)
+                notice(f"{gene.where}: {gene.symbol!r} has no signed interaction{hint}{unseen}; it is left out")
 
 
 def _pairs(genes: list[Gene]) -> Iterator[tuple[Pair, int | None]]:

@@ -14,6 +14,7 @@ from xml.parsers import expat
 import libsbml
 
 from pyinfer.formats.formula import IMPLIES, XOR, build_rule
+from pyinfer.formats.models.logical import refuse_levels
 from pyinfer.formats.names import rename
 from pyinfer.formats.text import notice_once
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
@@ -220,10 +221,7 @@ def parse_sbml(text: str, source: str = "<string>") -> Prior:
 
 
 def _prior(qual: Any, source: str) -> Prior:
-    species = top_levels(qual, source)
-    if levelled := [key for key, top in species.items() if top > 1]:
-        message = f"is multi-valued ({listing(levelled)}), but a Boolean model is needed; `convert` it to .bnet first"
-        raise InputError(message, source)
+    refuse_levels(species := top_levels(qual, source), source)
     rules: dict[str, Rule] = {}
     edges: list[Edge] = []
     for node, own in (transitions := transitions_of(qual, source)).items():

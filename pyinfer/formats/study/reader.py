@@ -7,7 +7,7 @@ from pathlib import Path
 from pyinfer.formats.evidence import levels
 from pyinfer.formats.evidence.cells import BITS, Context
 from pyinfer.formats.evidence.tables import blocks_of, find_evidence, read_rows
-from pyinfer.formats.models.graphs import read_edge_list
+from pyinfer.formats.models.graphs import is_edge_header
 from pyinfer.formats.models.networks import SUFFIXES
 from pyinfer.formats.names import Names
 from pyinfer.formats.problem import Problem
@@ -58,7 +58,7 @@ def _holds_evidence(path: Path) -> bool:
         return sum(map(bool, cells)) > 1 and BITS.keys().isdisjoint(cells) and not cells[0].startswith("#")
 
     with suppress(InputError):  # it need not be a table at all
-        if read_edge_list(path, str(path)):
+        if find_table(path, is_edge_header):
             return False
         if find_evidence(path, Context(Names(Prior((), ())), {}), doubts=1) or find_table(path, levels.is_header):
             return True
