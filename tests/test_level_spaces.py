@@ -115,7 +115,7 @@ def test_sbml_means_its_trap_spaces_and_its_json_one_run(cli, caplog):
     Path("s.csv").write_text(HEADER + "free,a,,2\nheld,a,1,\nheld,b,,2\n")  # a is the id of Input
     assert [row.met for row in pyinfer.score("m.sbml", "s.csv").rows] == [True, True]
     assert pyinfer.predict("m.sbml", "a=1", "b").rows[0].outcome == "2"
-    assert attractors("m.sbml", "a=3").attractors == [["30"]]
+    assert attractors("m.sbml", "a=3").attractors == attractors("m.sbml", "input OE").attractors == [["30"]]
     fitted = pyinfer.infer("m.sbml", "s.csv", effort=0.01)
     assert not fitted.before.fits and "judged by one run from the lowest levels" in caplog.text
 

@@ -95,6 +95,12 @@ def _read_levels(clamps: Mapping[str, int] | str, model: MultilevelNetwork) -> d
     pieces = clamps.split(",") if isinstance(clamps, str) else [f"{name}={level}" for name, level in clamps.items()]
     levels: dict[str, int] = {}
     for piece in filter(str.strip, pieces):
+        if "=" not in piece:  # as in `A KO`
+            names = Names(Prior((*model.nodes, *model.aliases), (), source=model.source))
+            ends = parse_condition([piece], names, "--set")
+            names.check()
+            pieces += [f"{node}={'max' if on else 'min'}" for node, on in ends]
+            continue
         name, _, text = map(str.strip, piece.rpartition("="))
         level = parse_level(text, variable := model.variable(name), Location("--set")) if name else None
         if level is None or levels.setdefault(variable.name, level) != level:
