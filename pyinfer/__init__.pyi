@@ -1,5 +1,6 @@
 from .analysis.attractors import attractors as attractors
 from .analysis.boolean_attractors import Attractors as Attractors
+from .analysis.control import control as control
 from .analysis.cross_validation import cross_validate as cross_validate
 from .analysis.ensemble import ensemble as ensemble
 from .analysis.interop import to_networkx as to_networkx

@@ -59,6 +59,12 @@ class Committee:
                 found.append(self.dynamics.condition([piece], "--perturb"))
         return list(dict.fromkeys(filter(None, found)))
 
+    def read_target(self, given: str | Mapping[str, int]) -> Condition:
+        text = given if isinstance(given, str) else ", ".join(f"{name}={value}" for name, value in given.items())
+        if not (target := self.dynamics.condition([text], "--target")):
+            raise InputError(f"expected values such as 'A=1, B=0', got {text!r}", "--target")
+        return target
+
     def read_backgrounds(self, given: str | Iterable[str] | Mapping[str, str] | None) -> dict[str, Condition]:
         """Each is a condition, ``NAME: condition``, or a name that the study knows."""
         if isinstance(given, Mapping):

@@ -83,6 +83,8 @@ workers = _all(
     option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
 
+progress = option("--progress/--no-progress", default=None, help="Draw progress bars.  [default: on a terminal]")
+
 run_options = _all(
     option("--seed", type=int, help="The same seed and effort give the same result.  [default: 0]"),
     option("--effort", type=float, help="A multiple of the default amount of work.  [default: 1]"),
@@ -91,8 +93,9 @@ run_options = _all(
     option(
         "--param", "parameters", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="A setting of the search."
     ),
-    option("--progress/--no-progress", default=None, help="Draw progress bars.  [default: on a terminal]"),
+    progress,
 )
+limits = _all(option("--time", type=float, metavar="SECONDS", help="Stop by then, with what is known."), progress)
 
 # For the commands that work on many models.
 sources = argument("source", type=FILE, nargs=-1, required=True, metavar="DIR|STUDY|MODEL...", callback=_one_or_all)

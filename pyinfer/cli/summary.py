@@ -11,11 +11,11 @@ from pyinfer.runtime.errors import listing
 
 if TYPE_CHECKING:
     from pyinfer.analysis.rules import RuleStructure
-    from pyinfer.model.analyses import Effect, EnsembleSummary, Screen
+    from pyinfer.model.analyses import Control, Effect, EnsembleSummary, Screen
     from pyinfer.model.findings import Explanation, Score
     from pyinfer.model.results import Enumeration, Result
 
-SHOWN_RULES, SHOWN_CONFLICTS, SHOWN_NAMES = 12, 3, 10
+SHOWN_RULES, SHOWN_CONFLICTS, SHOWN_NAMES, SHOWN_SETS = 12, 3, 10, 20
 ROLES = {1: "activators", -1: "inhibitors", 0: "both ways"}
 VERDICTS = {
     "satisfiable": "a model that fits all the evidence exists",
@@ -129,6 +129,18 @@ def ensemble_lines(found: EnsembleSummary) -> Iterator[str]:
             yield f"  distinguished by: {', '.join(best.features)} (a knock-out costs {best.score_loss:.3g})"
     if len(found.clusters) == 1:
         yield "The models form one cluster."
+    yield from found.claims
+
+
+def control_lines(found: Control) -> Iterator[str]:
+    yield f"Target: {found.goal}. Models: {found.models:,}"
+    for name in found.backgrounds:
+        yield f"Background {name}: {found.verdict(name)}"
+        own = [each for each in found.interventions if each.background == name]
+        for each in own[:SHOWN_SETS]:
+            yield f"  {each.name:50} share {each.share:.3f}" if found.models > 1 else f"  {each.name}"
+        if len(own) > SHOWN_SETS:
+            yield f"  and {len(own) - SHOWN_SETS:,} more"
     yield from found.claims
 
 

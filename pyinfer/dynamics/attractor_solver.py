@@ -29,7 +29,7 @@ class _Solver:
         more: Sequence[str] = (),
         copies: int = 1,
     ) -> None:
-        facts = [*_facts(reduction, rules), *more]
+        facts = [*trap_facts(reduction, rules), *more]
         allowance.spend(2000 + 20 * len(facts) * copies)
         self.allowance, self.conflict_work = allowance, 20 + len(facts) * copies / 200
         self.control = new_control(encoding(*files), facts, ["0", *arguments])
@@ -64,7 +64,7 @@ class _Solver:
         return self._blank | dict(map(self._meanings.__getitem__, model.symbols(shown=True)))
 
 
-def _facts(reduction: Reduction, rules: Rules) -> Iterator[str]:
+def trap_facts(reduction: Reduction, rules: Rules) -> Iterator[str]:
     offset = 0
     for node, rule in rules.items():
         yield fact("node", node)

@@ -55,13 +55,13 @@ def new_exploration(wiring: Wiring, counted: Sequence[int] = (), keep_all: bool 
 
 
 @inline
-def _wake_targets(circuit: Circuit, node: int, dirty: NDArray[np.int64], depth: int) -> None:
+def wake_targets(circuit: Circuit, node: int, dirty: NDArray[np.int64], depth: int) -> None:
     for t in range(circuit.target_start[node], circuit.target_start[node + 1]):
         dirty[depth, np.uint64(circuit.targets[np.uint32(t), 0])] |= circuit.targets[np.uint32(t), 1]
 
 
 @inline
-def _propagate(circuit: Circuit, clamped: Rows, first: int, memory: Exploration, depth: int, live: Lanes) -> int:
+def propagate(circuit: Circuit, clamped: Rows, first: int, memory: Exploration, depth: int, live: Lanes) -> int:
     """Sweep the dirty nodes until nothing changes, and return how many rules were applied."""
     state, dirty, base = memory.states, memory.dirty, depth * memory.states.shape[1]
     work, before = 0, -1
@@ -82,7 +82,7 @@ def _propagate(circuit: Circuit, clamped: Rows, first: int, memory: Exploration,
                 work += 1
                 if any_lane(lost_on | lost_off):
                     store(state, row, was_on ^ lost_on), store(state, row + 1, was_off ^ lost_off)
-                    _wake_targets(circuit, node, dirty, depth)  # type: ignore[arg-type]
+                    wake_targets(circuit, node, dirty, depth)  # type: ignore[arg-type]
     return work
 
 
@@ -147,7 +147,7 @@ def _branch(circuit: Circuit, memory: Exploration, depth: int, lanes: Lanes) -> 
             store(state, here + 2 * node, on ^ picked)
             store(state, deeper + 2 * node + 1, off ^ picked)
             store(state, deeper + needs + f, load(state, deeper + needs + f) | picked)
-            _wake_targets(circuit, node, memory.dirty, depth)
+            wake_targets(circuit, node, memory.dirty, depth)
     for word in range(memory.dirty.shape[1]):
         memory.dirty[depth + 1, word] = memory.dirty[depth, word]
 
@@ -167,7 +167,7 @@ def explore(circuit: Circuit, conditions: Conditions, block: int, memory: Explor
     while depth >= 0 and work < budget and memory.sizes[0] < len(memory.leaves):
         base = depth * width
         live = load(state, base + width - 1)
-        work += 1 + nodes // 8 + _propagate(circuit, conditions.clamped, block * nodes, memory, depth, live)
+        work += 1 + nodes // 8 + propagate(circuit, conditions.clamped, block * nodes, memory, depth, live)
         undecided, free = no_lanes(), no_lanes()
         for f in range(feedback):
             on, off = load(state, base + 2 * circuit.feedback[f]), load(state, base + 2 * circuit.feedback[f] + 1)

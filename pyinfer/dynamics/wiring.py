@@ -39,20 +39,20 @@ def wire(regulators: Regulators, observed: Iterable[str] | None = None) -> Wirin
     for sources in regulators.values():
         for source in sources:
             uses[source] += 1
-    whole = Wiring(_upstream(regulators, sorted(regulators, key=lambda n: -uses[n] * len(regulators[n]))), regulators)
+    whole = Wiring(upstream(regulators, sorted(regulators, key=lambda n: -uses[n] * len(regulators[n]))), regulators)
     if observed is None:
         return whole
     observed = list(observed)
-    feeding = _upstream(regulators, [*observed, *(whole.nodes[i] for i in whole.feedback)])
+    feeding = upstream(regulators, [*observed, *(whole.nodes[i] for i in whole.feedback)])
     neighbours = {node: list(regulators[node]) for node in feeding}
     for node in feeding:
         for source in regulators[node]:
             neighbours[source].append(node)
-    kept = set(_upstream(neighbours, observed))
+    kept = set(upstream(neighbours, observed))
     return Wiring(tuple(node for node in whole.nodes if node in kept), regulators)
 
 
-def _upstream(regulators: Regulators, roots: Iterable[str]) -> tuple[str, ...]:
+def upstream(regulators: Regulators, roots: Iterable[str]) -> tuple[str, ...]:
     """The roots and all that leads to them, in depth-first postorder: regulators first, except on loops."""
     order: list[str] = []
     seen: set[str] = set()

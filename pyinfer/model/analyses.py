@@ -1,4 +1,4 @@
-"""What `ensemble`, `screen` and `suggest` find."""
+"""What `ensemble`, `screen`, `control` and `suggest` find."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from pyinfer.model.display import Displayed
+from pyinfer.model.evidence import describe
 from pyinfer.model.findings import Claim
 
 MOST_POINTS = 2000  # on the map
@@ -157,6 +158,45 @@ class Screen(Displayed):
         text = f"Shown: the strongest {most} of {len(self.perturbations):,} perturbations; screen.tsv has all."
         names = [self.perturbations[i] for i in kept]
         return replace(self, perturbations=names, backgrounds=backgrounds, claims=[*self.claims, Claim("note", text)])
+
+
+@dataclass(frozen=True)
+class Intervention:
+    background: str
+    perturbations: list[str]  # clamps or drugs; none if the target holds as it is
+    clamps: dict[str, int]
+    share: float  # of the models in which every attractor then shows the target
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.perturbations) or "none"
+
+
+@dataclass(frozen=True)
+class Control(Displayed):
+    target: dict[str, int]
+    max_size: int
+    models: int
+    backgrounds: list[str]
+    interventions: list[Intervention]  # in each background the surest first, and among those the smallest
+    complete: bool
+    complete_size: int  # no set up to this size is missing; -1 if even the empty one was not tried
+    interrupted: bool
+    claims: list[Claim]
+
+    @property
+    def goal(self) -> str:
+        return describe(frozenset(self.target.items()))
+
+    def verdict(self, background: str) -> str:
+        """What was found in one background, in words."""
+        own = [each for each in self.interventions if each.background == background]
+        if not own:
+            return f"no set of up to {self.max_size} works" if self.complete else "no set was found so far"
+        if not own[0].perturbations and own[0].share == 1:
+            return "the target holds without any perturbation"
+        sure = f", of which {sum(each.share == 1 for each in own):,} work in every model" * (self.models > 1)
+        return f"{len(own):,} minimal set{'s' * (len(own) > 1)}{' so far' * (not self.complete)}{sure}"
 
 
 @dataclass(frozen=True)

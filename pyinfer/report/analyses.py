@@ -1,10 +1,11 @@
-"""Sections for what `ensemble` and `suggest` found, and the analyses of a folder."""
+"""Sections for what `ensemble`, `control` and `suggest` found, and the analyses of a folder."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from pyinfer.formats.results.analyses import read_analysis
-from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
+from pyinfer.model.analyses import Control, EnsembleSummary, Screen, Suggestions
 from pyinfer.report import charts
 from pyinfer.report.render import Figure, Section, counted, number, plain_sheet
 from pyinfer.report.screen import screen
@@ -12,6 +13,10 @@ from pyinfer.report.terms import terms_in
 from pyinfer.runtime.errors import listing
 
 MOST_BARS = 15
+CONTROL_TERMS = (
+    ("Minimal set", "It brings the target about from any state, for as long as it is held, and no part of it does."),
+    ("Share of models", "Those in which the set works, whether or not it is minimal there."),
+)
 SUGGESTION_TERMS = (
     ("Disagreement", "How far the models' predictions differ: 0 bits if all agree, 1 bit for an even split in two."),
     (
@@ -27,6 +32,8 @@ def sections_in(folder: Path) -> Iterator[Section]:
         yield ensemble(summary)
     if screened := read_analysis(Screen, folder):
         yield screen(screened)
+    if controlled := read_analysis(Control, folder):
+        yield control(controlled)
     if suggested := read_analysis(Suggestions, folder):
         yield suggestions(suggested)
 
@@ -62,6 +69,20 @@ def ensemble(found: EnsembleSummary) -> Section:
     notes += found.claims
     terms = terms_in([*notes, *{feature.kind for feature in found.features}])
     return Section("ensemble", "Ensemble", notes, figures, tables, terms)
+
+
+def control(found: Control) -> Section:
+    question = f"The smallest sets of up to {found.max_size} perturbations after which every attractor has {found.goal}"
+    notes = [f"{question}, in {counted(found.models, 'model')}."]
+    notes += [f"Background {name}: {found.verdict(name)}." for name in found.backgrounds]
+    rows = [(each.background, each.name, len(each.perturbations), each.share) for each in found.interventions]
+    columns = ("Background", "Intervention", "Size", "Share of models")
+    tables, figures = [plain_sheet("interventions", "", "", columns, rows)] if rows else [], []
+    if len(uses := Counter(name for each in found.interventions for name in each.perturbations)) > 1:
+        caption = f"Of the {len(uses):,} that occur in a set, the commonest {min(len(uses), MOST_BARS)}."
+        svg = charts.bars({name: n / len(rows) for name, n in uses.most_common(MOST_BARS)}, "share of the sets")
+        figures.append(Figure("control", "Perturbations", caption, svg))
+    return Section("control", "Control", [*notes, *found.claims], figures, tables, CONTROL_TERMS, tables_first=True)
 
 
 def suggestions(found: Suggestions) -> Section:

@@ -1,6 +1,6 @@
 """What `_repr_html_` shows: tables and pictures without scripts, which notebooks may strip."""
 
-from pyinfer.model.analyses import EnsembleSummary, Screen, Suggestions
+from pyinfer.model.analyses import Control, EnsembleSummary, Screen, Suggestions
 from pyinfer.model.findings import Conflict, Explanation, Score
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Network
@@ -29,6 +29,8 @@ def to_html(shown: object) -> str | None:
             section = analyses.ensemble(shown)
         case Screen():
             section = screen.screen(shown)
+        case Control():
+            section = analyses.control(shown)
         case Suggestions():
             section = analyses.suggestions(shown)
         case _:

@@ -97,12 +97,12 @@ class Stage:
         if self._bar is not None:
             self._bar.close()
 
-    def show(self, best: float | None = None) -> None:
+    def show(self, best: float | None = None, note: str = "") -> None:
         if self._parent:
-            self._parent.show(best)
+            self._parent.show(best, note)
         elif self._bar is not None:
-            if best is not None:
-                self._bar.set_postfix_str(f"best {best:.6g}", refresh=False)
+            if best is not None or note:
+                self._bar.set_postfix_str(note or f"best {best:.6g}", refresh=False)
             self._bar.update(self.fraction - self._bar.n)
 
     @contextmanager

@@ -11,7 +11,8 @@ from click import option
 import pyinfer
 from pyinfer.cli import options, summary
 from pyinfer.cli.options import FILE, flag
-from pyinfer.cli.output import Answer, Jobs
+from pyinfer.cli.output import Answer, Exit, Jobs
+from pyinfer.runtime.errors import Interrupted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -78,10 +79,34 @@ def screen(source: Path | list[Path], **given: Any) -> Answer:
     A result folder gets screen.tsv and screen.json.
     """
     found = pyinfer.screen(source, **given)
-    kept = "--out FILE keeps every effect"
-    if isinstance(source, Path) and source.is_dir():
-        kept = f"Written to {source / 'screen.tsv'}"
-    return _analysed(found, summary.screen_lines(found))._replace(without_out=[kept])
+    return _analysed(found, summary.screen_lines(found))._replace(without_out=_kept(source, "screen", "effect"))
+
+
+@commands.command()
+@options.sources
+@option("--target", required=True, metavar="'A=1, B=0'", help="What every attractor is to show.")
+@option("--max-size", type=int, metavar="K", help="The most perturbations in a set.  [default: 2]")
+@options.perturb
+@options.backgrounds
+@option("--min-share", type=float, metavar="S", help="List the smallest sets that work in this share of the models.")
+@options.study
+@options.models
+@options.limits
+@options.table("every set")
+@options.as_json
+def control(source: Path | list[Path], **given: Any) -> Answer:
+    """List the minimal sets of clamps after which every attractor shows a target.
+
+    A result folder gets control.tsv and control.json.
+    """
+    try:
+        found = pyinfer.control(source, **given)
+    except Interrupted as interruption:
+        found = interruption.result
+    code = Exit.INTERRUPTED if found.interrupted else None if found.complete or found.interventions else Exit.TIMED_OUT
+    return _analysed(found, summary.control_lines(found))._replace(
+        without_out=_kept(source, "control", "set"), exit=code
+    )
 
 
 @commands.command()
@@ -102,6 +127,11 @@ def suggest(**given: Any) -> Answer:
     """
     found = pyinfer.suggest(**given)
     return _analysed(found, None)._replace(remarks=found.claims)
+
+
+def _kept(source: Path | list[Path], stem: str, row: str) -> list[str]:
+    in_folder = isinstance(source, Path) and source.is_dir()
+    return [f"Written to {Path(str(source), stem)}.tsv" if in_folder else f"--out FILE keeps every {row}"]
 
 
 def _analysed(found: Analysis, lines: Iterable[str] | None, **more: object) -> Answer:

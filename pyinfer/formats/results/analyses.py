@@ -1,4 +1,4 @@
-"""The files in which a result folder keeps what `ensemble`, `screen` and `suggest` find."""
+"""The files in which a result folder keeps what `ensemble`, `screen`, `control` and `suggest` find."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,12 +6,13 @@ from typing import TypeVar
 
 from pyinfer.formats.results.records import decode, format_record, read_record
 from pyinfer.formats.table import format_tsv
-from pyinfer.model.analyses import Cluster, Effect, EnsembleSummary, Screen, Suggestions
+from pyinfer.model.analyses import Cluster, Control, Effect, EnsembleSummary, Screen, Suggestions
+from pyinfer.model.evidence import describe
 from pyinfer.runtime.files import reading, write_text
 from pyinfer.runtime.folders import replacing
 
-Analysis = TypeVar("Analysis", EnsembleSummary, Screen, Suggestions)
-STEMS = {EnsembleSummary: "ensemble", Screen: "screen", Suggestions: "suggestions"}
+Analysis = TypeVar("Analysis", EnsembleSummary, Screen, Control, Suggestions)
+STEMS = {EnsembleSummary: "ensemble", Screen: "screen", Control: "control", Suggestions: "suggestions"}
 CLUSTERS = "clusters.tsv"
 FILES = (*(f"{stem}.{end}" for stem in STEMS.values() for end in ("json", "tsv")), CLUSTERS)
 MOST_STORED = 200  # perturbations in the matrices of screen.json; screen.tsv has all
@@ -21,6 +22,12 @@ def format_analysis(found: Analysis) -> str:
     """Its main table, as TSV."""
     if isinstance(found, Screen):
         return format_tsv(Effect._fields, found.rows())
+    if isinstance(found, Control):
+        sets = (
+            (i.background, len(i.perturbations), i.name, describe(frozenset(i.clamps.items())), i.share)
+            for i in found.interventions
+        )
+        return format_tsv(("background", "size", "intervention", "clamps", "share"), sets)
     if isinstance(found, Suggestions):
         rows = ((s.rank, s.condition, s.node, s.disagreement, s.gain, s.poll) for s in found.experiments)
         return format_tsv(("Rank", "Perturbation", "Observed node", "Disagreement", "Gain", "Predictions"), rows)

@@ -1,0 +1,212 @@
+"""The minimal sets of clamps after which every attractor shows a target."""
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pyinfer.analysis.committee import Committee
+from pyinfer.analysis.dynamics import Runs, Settling, TrapSpaces
+from pyinfer.analysis.interventions import MinimalSets, Moves, compatible
+from pyinfer.analysis.predict import spread_claim
+from pyinfer.analysis.sources import keep, open_models
+from pyinfer.dynamics.miss_solver import Stopped
+from pyinfer.dynamics.misses import Misses
+from pyinfer.dynamics.wiring import upstream
+from pyinfer.inference.loading import split_options
+from pyinfer.model.analyses import Control, Intervention
+from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.findings import Claim
+from pyinfer.model.options import Source
+from pyinfer.runtime import clock
+from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
+from pyinfer.runtime.run import Run, Stage, Stop
+
+MAX_MOVES = 8000
+MAX_INTERVENTIONS = 200_000
+SEARCH_SHARE = 0.85  # of --time, where the last sets found must still be tried in the other models
+GRACE_SECONDS = 2.0  # for that, after Ctrl-C
+UNSHARED = 4096  # sets that may wait for it
+
+
+def control(
+    source: Source,
+    target: str | Mapping[str, int],
+    *,
+    max_size: int = 2,
+    perturb: str | Iterable[str] | None = None,
+    backgrounds: str | Iterable[str] | Mapping[str, str] | None = None,
+    min_share: float | None = None,
+    study: Source | None = None,
+    models: int | None = None,
+    time: float | None = None,
+    progress: bool = False,
+) -> Control:
+    """All minimal sets of up to `max_size` perturbations after which every minimal trap space shows `target`.
+
+    `source` is as for `predict`; a result folder gets control.tsv and control.json. A set is listed if it is minimal
+    in some model or, with `min_share`, if it works in that share of the models and no subset does.
+
+    >>> found = control({"A": "1", "B": "1", "C": "A | B", "Growth": "C"}, "Growth=0")
+    >>> [each.clamps for each in found.interventions], found.complete
+    ([{'C': 0}, {'A': 0, 'B': 0}], True)
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C; its `result` holds the sets found so far.
+    """
+    if max_size < 0:
+        raise InputError(f"--max-size must be 0 or more, got {max_size}")
+    if min_share is not None and not 0 < min_share <= 1:
+        raise InputError(f"--min-share must be above 0 and at most 1, got {min_share:g}")
+    run = Run(split_options({"time": time, "progress": progress, "jobs": 1})[1])
+    ensemble, folder, complete, claims = open_models(source, study, models)
+    if isinstance(ensemble.dynamics, Settling):
+        raise InputError("control takes Boolean models; `pyinfer convert` writes a multi-level one as .bnet")
+    if isinstance(ensemble.dynamics, Runs):
+        ensemble.dynamics = TrapSpaces(ensemble.study)
+        claims.append(Claim("note", "These sets work from any state, not only from the study's initial states."))
+    wanted = ensemble.read_target(target)
+    contexts = ensemble.read_backgrounds(backgrounds) or {"none": frozenset()}
+    regulators = {node: {x for model in ensemble.models for x in model[node].signs} for node in ensemble.dynamics.nodes}
+    relevant = set(upstream(regulators, dict(wanted)))
+    offered = {describe(move): move for move in ensemble.read_perturbations(perturb, but=dict(wanted))}
+    moves = {name: move for name, move in offered.items() if not relevant.isdisjoint(dict(move))}
+    if perturb and (idle := [name for name in offered if name not in moves]):
+        claims.append(Claim("note", f"No path leads to the target from {listing(idle)}."))
+    if len(moves) > MAX_MOVES:
+        raise LimitError(f"{len(moves):,} perturbations are too many; narrow them to {MAX_MOVES:,} with --perturb")
+    resting = ensemble.study.resting
+    unset = (x for x in ensemble.dynamics.inputs if x in relevant and x not in resting)
+    if free := [x for x in unset if any(x not in dict(context) for context in contexts.values())]:
+        claims.append(
+            Claim("note", f"Inputs left unset: {listing(free)}. A set works only if it does for all their values.")
+        )
+    search = _Search(ensemble, wanted, contexts, moves, min_share, len(relevant))
+    with run, run.stage("control", 1, SEARCH_SHARE if len(ensemble.models) > 1 else 1) as stage:
+        search.run(max_size, stage)
+    claims.insert(0, _standing(search, max_size, run))
+    found = Control(
+        dict(sorted(wanted)),
+        max_size,
+        len(ensemble.models),
+        list(contexts),
+        search.interventions(),
+        search.done == max_size,
+        search.done,
+        run.interrupted,
+        [*claims, spread_claim(len(ensemble.models), complete)],
+    )
+    keep(found, folder)
+    if run.interrupted:
+        raise Interrupted(found)
+    return found
+
+
+@dataclass
+class _Background:
+    """The search in one of them."""
+
+    models: list[Misses]
+    searches: list[MinimalSets]
+    shares: dict[Moves, float] = field(default_factory=dict)
+    unshared: dict[Moves, None] = field(default_factory=dict)  # found, but not yet tried in all models
+
+    def add(self, moves: Moves, stop: Stop) -> None:
+        if len(self.models) == 1:
+            self.shares[moves] = 1.0
+        elif moves not in self.shares:
+            self.unshared[moves] = None
+            if len(self.unshared) >= UNSHARED:
+                self.share_out(stop)
+
+    def share_out(self, stop: Stop) -> None:
+        if self.unshared:
+            sets = np.array(list(self.unshared), np.int64)
+            shares = np.mean([model.works(sets, stop) for model in self.models], axis=0)
+            self.shares.update(zip(self.unshared, shares.tolist()))
+            self.unshared.clear()
+
+
+class _Search:
+    """Size by size over all backgrounds and models, so that a search that is cut short is complete up to some size."""
+
+    def __init__(
+        self,
+        ensemble: Committee,
+        target: Condition,
+        contexts: Mapping[str, Condition],
+        moves: Mapping[str, Condition],
+        min_share: float | None,
+        nodes: int,
+    ) -> None:
+        self.ensemble, self.target, self.contexts, self.moves = ensemble, target, contexts, moves
+        self.min_share, self.nodes, self.pairs = min_share, nodes, compatible(list(moves.values()))
+        self.backgrounds: dict[str, _Background] = {}
+        self.done = -1  # all sets up to this size are known
+        self.overflowed = False
+
+    def _prepare(self, context: Condition, stop: Stop) -> _Background:
+        held, moves, models = dict(self.ensemble.dynamics.in_effect(context)), list(self.moves.values()), []
+        for model in self.ensemble.models:
+            if stop:
+                raise Stopped
+            models.append(Misses(model, self.target, held, moves))
+        groups = [models] if self.min_share else [[model] for model in models]
+        needed = math.ceil(round(self.min_share * len(models), 9)) if self.min_share else 1
+        return _Background(models, [MinimalSets(group, max(needed, 1), self.pairs, self.nodes) for group in groups])
+
+    def run(self, most: int, stage: Stage) -> None:
+        try:
+            for name, context in self.contexts.items():
+                self.backgrounds[name] = self._prepare(context, stage.stop)
+            while self.done < most:
+                self.done = self.done + 1 if self._size(self.done + 1, stage) else most
+        except Stopped:
+            stop = Stop(min(stage.run.stop.deadline, clock.now() + GRACE_SECONDS))
+            with suppress(Stopped):
+                for background in self.backgrounds.values():
+                    background.share_out(stop)
+
+    def _size(self, size: int, stage: Stage) -> bool:
+        """False if no search is left."""
+        live = [(b, search) for b in self.backgrounds.values() for search in b.searches if not search.exhausted]
+        stage.spent = 0
+
+        def advance(share: float) -> None:
+            stage.spent += share / len(live)
+            stage.show(note=f"sets of {size}")
+            if sum(len(b.shares) for b in self.backgrounds.values()) > MAX_INTERVENTIONS:
+                self.overflowed = True
+                raise Stopped
+
+        for background, search in live:
+            for moves in search.of_size(size, stage.stop, advance):
+                background.add(moves, stage.stop)
+        for background in self.backgrounds.values():
+            background.share_out(stage.stop)
+        return bool(live)
+
+    def interventions(self) -> list[Intervention]:
+        """In each background the surest first, and among those the smallest."""
+        names, found = list(self.moves), []
+        for name, background in self.backgrounds.items():
+            for moves, share in sorted(background.shares.items(), key=lambda x: (-x[1], len(x[0]), x[0])):
+                used = [names[move] for move in moves]
+                clamps = dict(sorted(clamp for move in used for clamp in self.moves[move]))
+                found.append(Intervention(name, used, clamps, round(share, 6)))
+        return found
+
+
+def _standing(search: _Search, most: int, run: Run) -> Claim:
+    if search.done == most:
+        where = "in some model" * (len(search.ensemble.models) > 1)
+        where = f"for a share of {search.min_share:g}" if search.min_share else where
+        return Claim("proved", f"no other set of up to {most} is minimal {where}".strip() + ".")
+    cause = "interrupted" if run.interrupted else "out of --time"
+    cause = f"over {MAX_INTERVENTIONS:,} sets; see --perturb and --min-share" if search.overflowed else cause
+    known = f" It has all sets of up to {search.done}." * (search.done > 0)
+    return Claim("undecided", f"the list is not complete ({cause}).{known}")
