@@ -93,5 +93,5 @@ class MinimalSets:
             if more > 1:
                 earlier = remedies[parent] & (np.arange(len(self.pairs)) <= move[:, None])
                 left = allowed[parent] & ~earlier & self.pairs[move]
-            part = share * len(parent) / len(parents)
-            yield from self._grow(np.column_stack([sets[parent], move]), left, more - 1, part, stop)
+            portion = share * len(parent) / len(parents)
+            yield from self._grow(np.column_stack([sets[parent], move]), left, more - 1, portion, stop)

@@ -68,7 +68,7 @@ class Misses:
                 raise Stopped
             block = failing[first : first + LANES]
             breaking[block, :-1] = self._breaking(clamps[block], spaces[block])
-        return works, breaking[:, self._moves].any(-1)
+        return works, np.logical_or.reduce(breaking[:, self._moves], axis=-1)
 
     def _clamps(self, sets: Indices) -> Indices:
         return self._moves[sets].reshape(len(sets), sets.shape[1] * self._moves.shape[1])

@@ -1,14 +1,17 @@
 """From a graph and mechanisms to the model space, refusing what no rule can meet."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.options import StudyOptions
 from pyinfer.model.rule import Literal, Rule, Term
 from pyinfer.model.space import ModelSpace, RuleSpace
-from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
+from pyinfer.runtime.errors import InputError, LimitError, did_you_mean, listing, notice
+
+MAX_LINK_POOL = 6  # each doubles the rules that are listed
 
 
 def build_space(
@@ -18,6 +21,8 @@ def build_space(
 
     With `scoring`, the prior is a model to judge, so it may lack regulators that mechanisms name.
     """
+    if options.get("family") == "link" and options.get("flip_signs"):
+        raise InputError("--rules link uses every edge with its sign; leave out --flip-signs")
     edges: dict[str, dict[Literal, bool]] = {node: {} for node in prior.nodes}  # literal: is it from the pool?
     for pooled, listed in ((False, prior.edges), (True, knowledge.edge_pool)):
         for source, target, sign in listed:
@@ -47,6 +52,8 @@ def build_space(
             space = _given(space, kept)
         elif node in knowledge.choices:
             space = replace(space, choices=knowledge.choices[node], bare=False)
+        elif options.get("family") == "link" and space.choices is None:
+            space = _linked(space)
         if space.choices and (idle := space.pool.difference(*(rule.literals for rule in space.choices))):
             unused = listing(Edge(source, node, sign) for source, sign in sorted(idle))
             notice(f"{knowledge.where('edge_pool')}: the rule of {node} is given, so it cannot gain {unused}")
@@ -113,6 +120,42 @@ def _given(space: RuleSpace, rule: Rule) -> RuleSpace:
         choices=(rule,),
         canalising=False,
         bare=False,
+    )
+
+
+def link_rules(literals: Collection[Literal], gates: Iterable[Term] = ()) -> list[Rule]:
+    """Any activator AND NOT, and then OR NOT, any inhibitor. An AND node of the graph counts as one activator.
+
+    >>> [str(rule) for rule in link_rules([("A", 1), ("B", 1), ("C", -1)])]
+    ['(A | B) & !C', 'A | B | !C']
+    """
+    whole = [gate for gate in gates if gate.issubset(literals)]
+    single = set(literals).difference(*whole)
+    activators = [*whole, *([(name, 1)] for name, sign in single if sign > 0)]
+    inhibitors = [[(name, 1)] for name, sign in single if sign < 0]
+    driven, unopposed = Rule.from_terms(activators), ~Rule.from_terms(inhibitors)
+    if activators and inhibitors:
+        return [driven & unopposed, driven | unopposed]
+    return [driven] * bool(activators) + [unopposed] * bool(inhibitors)
+
+
+def _linked(space: RuleSpace) -> RuleSpace:
+    """Every edge of the graph is in the formula, and any of the pool."""
+    if len(space.pool) > MAX_LINK_POOL:
+        raise LimitError(
+            f"--rules link takes {MAX_LINK_POOL} pool edges for a node, and {space.node} has {len(space.pool)}"
+        )
+    drawn, pool = [x for x in space.literals if x not in space.pool], sorted(space.pool)
+    added = (some for size in range(len(pool) + 1) for some in combinations(pool, size))
+    rules = [rule.without_idle() for some in added for rule in link_rules([*drawn, *some], space.groups)]
+    choices = tuple(dict.fromkeys([*rules, *map(Rule.always, sorted(space.constants))]))
+    # A regulator of both signs cancels itself, which may leave a constant or a mere loop.
+    return replace(
+        space,
+        choices=choices,
+        required=frozenset(),
+        constants=frozenset(rule.constant for rule in choices if rule.constant is not None),
+        may_be_input=any(rule.signs == {space.node: 1} for rule in choices),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 # A file, or in Python the object itself: a Network, a networkx graph, a pandas table, a dict of study keys.
 Source = str | PathLike[str] | object
 
-Family = Literal["monotone", "canalising", "dominant-inhibition", "weighted"]
+Family = Literal["monotone", "canalising", "link", "dominant-inhibition", "weighted"]
 Method = Literal["auto", "exact", "genetic", "mcts", "conflicts", "gradient"]
 States = Literal["fixed", "only-fixed", "only"]
 Update = Literal["trap", "sync"]

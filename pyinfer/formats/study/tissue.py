@@ -81,7 +81,7 @@ def read(problem: Problem) -> BooleanStudy:
     family = family or ("monotone" if others or (prior and prior.rules) else None)
     if family == "weighted":
         raise InputError("weighted rules are for multi-level studies; use dominant-inhibition, monotone or canalising")
-    on_graph, flat = family in ("monotone", "canalising"), prior is not None and is_flat(prior, tissue)
+    on_graph, flat = family in ("monotone", "canalising", "link"), prior is not None and is_flat(prior, tissue)
     if others and not (flat or tissue.is_plain):
         limit = "cells that share their rules, or have constant patterns, take only"
         raise _refusal(limit, others, "give a flat network")
