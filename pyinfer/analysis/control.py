@@ -12,17 +12,16 @@ from pyinfer.analysis.dynamics import Runs, Settling, TrapSpaces
 from pyinfer.analysis.interventions import MinimalSets, Moves, compatible
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
-from pyinfer.dynamics.miss_solver import Stopped
 from pyinfer.dynamics.misses import Misses
 from pyinfer.dynamics.wiring import upstream
 from pyinfer.inference.loading import split_options
 from pyinfer.model.analyses import Control, Intervention
-from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.evidence import Condition
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
 from pyinfer.runtime import clock
 from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
-from pyinfer.runtime.run import Run, Stage, Stop
+from pyinfer.runtime.run import Run, Stage, Stop, Stopped
 
 MAX_MOVES = 8000
 MAX_INTERVENTIONS = 200_000
@@ -39,12 +38,14 @@ def control(
     perturb: str | Iterable[str] | None = None,
     backgrounds: str | Iterable[str] | Mapping[str, str] | None = None,
     min_share: float | None = None,
+    drugs: Source | None = None,
+    readouts: Source | None = None,
     study: Source | None = None,
     models: int | None = None,
     time: float | None = None,
     progress: bool = False,
 ) -> Control:
-    """All minimal sets of up to `max_size` perturbations after which every minimal trap space shows `target`.
+    """All minimal sets of up to `max_size` perturbations or drugs after which every minimal trap space shows `target`.
 
     `source` is as for `predict`; a result folder gets control.tsv and control.json. A set is listed if it is minimal
     in some model or, with `min_share`, if it works in that share of the models and no subset does.
@@ -63,19 +64,21 @@ def control(
     if min_share is not None and not 0 < min_share <= 1:
         raise InputError(f"--min-share must be above 0 and at most 1, got {min_share:g}")
     run = Run(split_options({"time": time, "progress": progress, "jobs": 1})[1])
-    ensemble, folder, complete, claims = open_models(source, study, models)
+    ensemble, folder, complete, claims = open_models(source, study, models, seconds=time)
     if isinstance(ensemble.dynamics, Settling):
         raise InputError("control takes Boolean models; `pyinfer convert` writes a multi-level one as .bnet")
     if isinstance(ensemble.dynamics, Runs):
         ensemble.dynamics = TrapSpaces(ensemble.study)
         claims.append(Claim("note", "These sets work from any state, not only from the study's initial states."))
+    ensemble.define(readouts, drugs)
+    claims += ensemble.idle_drugs()
     wanted = ensemble.read_target(target)
     contexts = ensemble.read_backgrounds(backgrounds) or {"none": frozenset()}
     regulators = {node: {x for model in ensemble.models for x in model[node].signs} for node in ensemble.dynamics.nodes}
     relevant = set(upstream(regulators, dict(wanted)))
-    offered = {describe(move): move for move in ensemble.read_perturbations(perturb, but=dict(wanted))}
+    offered = ensemble.read_treatments(perturb, but=dict(wanted))
     moves = {name: move for name, move in offered.items() if not relevant.isdisjoint(dict(move))}
-    if perturb and (idle := [name for name in offered if name not in moves]):
+    if (perturb or drugs is not None) and (idle := [name for name in offered if name not in moves]):
         claims.append(Claim("note", f"No path leads to the target from {listing(idle)}."))
     if len(moves) > MAX_MOVES:
         raise LimitError(f"{len(moves):,} perturbations are too many; narrow them to {MAX_MOVES:,} with --perturb")

@@ -28,6 +28,7 @@ from pyinfer.model.study import AnyStudy, M
 from pyinfer.model.trajectories import state_matrix
 from pyinfer.model.weighted import WeightedSpace
 from pyinfer.runtime.errors import LimitError, Location, listing, notice
+from pyinfer.runtime.run import Stop, Stopped
 from pyinfer.scoring.outcomes import KERNEL_WORK
 
 Floats = NDArray[np.float64]
@@ -43,6 +44,7 @@ class Dynamics(ABC, Generic[M]):
 
     def __init__(self, study: AnyStudy, nodes: Sequence[str], names: Iterable[str] = ()) -> None:
         self.nodes, self.perturbable, self.resting = nodes, nodes, study.resting
+        self.stop = Stop()  # slow predictions look at it, and raise `Stopped`
         self.names = Names(Prior((*dict.fromkeys([*nodes, *names]),), (), source="the model"))
 
     def levels(self, node: str) -> range:
@@ -73,13 +75,13 @@ class Dynamics(ABC, Generic[M]):
         return list(CATEGORIES)[outcome]
 
 
-def _wiring(models: Sequence[Network], nodes: Sequence[str], watched: Sequence[str]) -> Wiring:
+def shared_wiring(models: Sequence[Network], nodes: Sequence[str], watched: Sequence[str]) -> Wiring:
     """One serves all models, so that conditions are packed once."""
     return wire({node: sorted({x for m in models for x in m[node].signs}) for node in nodes}, watched)
 
 
 def _trap_means(
-    models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str], wiring: Wiring
+    models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str], wiring: Wiring, stop: Stop
 ) -> Iterator[Floats]:
     packed, memory = build_conditions(conditions, wiring), new_exploration(wiring, [wiring.index[n] for n in nodes])
     for model in models:
@@ -91,6 +93,8 @@ def _trap_means(
             spaces = counts[:, -1:]
             means[:] = (spaces + counts[:, 0:-1:2] - counts[:, 1:-1:2]) / (2 * np.maximum(spaces, 1))
             for lane in np.flatnonzero(unpack(memory.unfinished[0])).tolist():
+                if stop:
+                    raise Stopped
                 exact = mean_activity(model, dict(conditions[block * LANES + lane]), nodes)
                 means[lane] = [exact[node] for node in nodes]
         yield values.reshape(-1, len(nodes))[: len(conditions)]
@@ -113,10 +117,12 @@ class TrapSpaces(Dynamics[Network]):
     def predict(
         self, models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str]
     ) -> Iterator[Floats]:
-        return _trap_means(models, [self.in_effect(c) for c in conditions], nodes, _wiring(models, self.nodes, nodes))
+        return _trap_means(
+            models, [self.in_effect(c) for c in conditions], nodes, shared_wiring(models, self.nodes, nodes), self.stop
+        )
 
     def caution(self, models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str]) -> None:
-        relevant = _wiring(models, self.nodes, nodes).index
+        relevant = shared_wiring(models, self.nodes, nodes).index
         _tell_unset((x for x in self.inputs if x in relevant and x not in self.resting), conditions, "both values")
 
 
@@ -212,7 +218,9 @@ class LevelMeans(Settling):
         code, networks = LevelEncoding(self._network), [LevelEncoding(model).network for model in models]
         clamps = [frozenset(code.clamps({**self.resting, **dict(c)}).items()) for c in conditions]
         watched = code.nodes_of(nodes) or networks[0].nodes[:1]
-        for means in _trap_means(networks, clamps, watched, _wiring(networks, networks[0].nodes, watched)):
+        for means in _trap_means(
+            networks, clamps, watched, shared_wiring(networks, networks[0].nodes, watched), self.stop
+        ):
             activity = dict(zip(watched, means.T))
             yield np.column_stack([np.zeros(len(means)) + code.level(node, activity) for node in nodes])
 

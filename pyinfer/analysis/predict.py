@@ -1,13 +1,14 @@
 """What an ensemble predicts for any node under any condition, and how far its models agree."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pyinfer.analysis.committee import Committee, voters
 from pyinfer.analysis.sources import open_models
+from pyinfer.analysis.surplus import surplus_claims
 from pyinfer.formats.evidence.designs import read_design
 from pyinfer.formats.results.stored import format_rows
 from pyinfer.formats.study.reader import with_tables
@@ -16,6 +17,7 @@ from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import Claim, RowScore, Score
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.runtime.run import Stop
 
 MAX_VALUES = 50_000_000  # models x rows, and conditions x nodes
 
@@ -55,6 +57,8 @@ def predict(
     *,
     table: Source | None = None,
     against: Source | None = None,
+    drugs: Source | None = None,
+    readouts: Source | None = None,
     study: Source | None = None,
     models: int | None = None,
 ) -> Predictions:
@@ -62,6 +66,7 @@ def predict(
 
     `source` is a result folder, a result, one model or a list of them, or a study to infer models for. `table`
     lists conditions and, if it likes, nodes. `against` is evidence: its rows are predicted, and scored too.
+    A condition may name `drugs` of a panel, and a node may be a named readout.
 
     >>> either = [{"A": "A", "B": "B", "C": rule} for rule in ("A | B", "A & B", "A")]
     >>> predict(either, "A OE, B KO", "C").rows[0][:5]
@@ -70,13 +75,16 @@ def predict(
     if against is not None and (conditions or nodes or table is not None):
         raise InputError("--against names its own conditions and nodes; leave out --set, --node and --table")
     ensemble, _, complete, claims = open_models(source, study, models)
+    ensemble.define(readouts, drugs)
+    claims += surplus_claims(ensemble, Stop())
     scored: Sequence[RowScore] = ()
     if against is not None:
         tables = against if isinstance(against, list | tuple) else [against]
-        ensemble = Committee(ensemble.models, with_tables(ensemble.study, tables))
+        named = replace(ensemble.study, readouts=ensemble.dynamics.names.readouts)
+        ensemble = Committee(ensemble.models, with_tables(named, tables, ensemble.drugs))
         asked, scored = ensemble.measured(), ensemble.consensus()
     else:
-        watched = ensemble.read_nodes(nodes, "--node")
+        watched = ensemble.read_observed(nodes, "--node")
         given = [conditions] if isinstance(conditions, str | Mapping) else list(conditions or [""] * (table is None))
         texts = (c if isinstance(c, str) else ", ".join(f"{node}={level}" for node, level in c.items()) for c in given)
         asked = [
@@ -86,8 +94,8 @@ def predict(
             for node in watched
         ]
         for where, cells, node in () if table is None else read_design(table):
-            condition = ensemble.dynamics.condition(cells, where)
-            asked += [(condition, name) for name in (ensemble.read_nodes(node, where) if node else watched)]
+            condition = ensemble.read_condition(cells, where)
+            asked += [(condition, name) for name in (ensemble.read_observed(node, where) if node else watched)]
     claims.append(spread_claim(len(ensemble.models), complete))
     quality = ensemble.quality(scored) if scored else None
     return Predictions(len(ensemble.models), _rows(ensemble, asked), claims, quality, scored)

@@ -1,181 +1,197 @@
-"""All single and double perturbations against a readout."""
+"""All single and double perturbations, or drugs, against a readout."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations, takewhile
-from typing import Any, Literal
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import Literal
 
-import numpy as np
-
-from pyinfer.analysis.committee import Committee, combined, grouped, voters
-from pyinfer.analysis.dynamics import Floats
+from pyinfer.analysis.committee import Committee, combined
+from pyinfer.analysis.effects import Cell, Design, measure
 from pyinfer.analysis.predict import spread_claim
+from pyinfer.analysis.rankings import against_known, against_measured
 from pyinfer.analysis.sources import keep, open_models
-from pyinfer.formats.evidence.designs import read_effects
+from pyinfer.analysis.surplus import surplus_claims
+from pyinfer.formats.evidence.drugs import read_pairs
+from pyinfer.formats.table import source_name
 from pyinfer.inference.loading import split_options
-from pyinfer.model.analyses import Background, Screen, Separation
-from pyinfer.model.evidence import Condition, describe, overlay
+from pyinfer.model.analyses import Screen
+from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, LimitError
-from pyinfer.runtime.run import Run
+from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
+from pyinfer.runtime.run import Run, Stopped
 
 MAX_CONDITIONS = 1_000_000
 MAX_CELLS = 16_000_000  # of the matrices of all backgrounds
-BATCH = 4095  # conditions per task; with the baseline they fill whole blocks of lanes
-DIGITS = 6
+BATCH = 4096  # pairs per task: whole blocks of lanes
+MEASURING_SHARE = 0.8  # of --time; the rest is for the tables and the report
 
 
 def screen(
     source: Source,
-    readout: str,
+    readout: str | None = None,
     *,
     perturb: str | Iterable[str] | None = None,
     backgrounds: str | Iterable[str] | Mapping[str, str] | None = None,
     goal: Literal["lower", "raise"] = "lower",
     singles: bool = False,
     measured: Source | None = None,
+    drugs: Source | None = None,
+    pairs: Source | None = None,
+    synergies: Source | Sequence[Source] | None = None,
+    reference: Source | None = None,
+    readouts: Source | None = None,
     study: Source | None = None,
     models: int | None = None,
+    time: float | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    progress: bool = False,
 ) -> Screen:
-    """The mean effect on `readout`, a node or ``"A - B"``, of each perturbation and each pair, in each background.
+    """The mean effect on `readout` of each perturbation or drug and of each pair, in each background.
 
-    `source` is as for `predict`; a result folder gets screen.tsv and screen.json. `measured` is a table of effects
-    to compare with.
+    `source` and `reference` are as for `predict`; a result folder gets screen.tsv and screen.json. `readout` is a node,
+    a sum such as ``"A + B - 2*C"`` or a named readout. `pairs` lists those to try. `measured` is a table of effects to
+    compare with, and `synergies` lists the pairs that are known to be synergistic.
 
     >>> found = screen({"A": "1", "B": "1", "Growth": "A | B"}, "Growth", perturb="A KO, B KO")
     >>> found.backgrounds[0].effect, found.backgrounds[0].additivity[0][1]
     ([[0.0, -1.0], [-1.0, 0.0]], -1.0)
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C; its `result` holds what was tried so far.
     """
     if goal not in ("lower", "raise"):
         raise InputError(f"--goal must be lower or raise, got {goal!r}")
-    run = Run(split_options({"jobs": jobs, "cluster": cluster})[1])
-    ensemble, folder, complete, claims = open_models(source, study, models)
-    nodes = _readout(ensemble, readout)
-    perturbations = ensemble.read_perturbations(perturb, but=nodes)
+    if singles and (pairs is not None or synergies is not None):
+        raise InputError("--pairs and --synergies are about pairs; leave out --singles")
+    run = Run(split_options({"jobs": jobs, "cluster": cluster, "time": time, "progress": progress})[1])
+    ensemble, folder, complete, claims = open_models(source, study, models, seconds=time)
+    ensemble.define(readouts, drugs)
+    watched = ensemble.read_readout(readout)
+    treatments = ensemble.read_treatments(perturb, but=watched.nodes)
     contexts = ensemble.read_backgrounds(backgrounds) or {"none": frozenset()}
-    size = len(perturbations)
+    wanted = None if pairs is None else _read_pairs(pairs, ensemble, singles=True)
+    if wanted:
+        named = {name for pair in wanted for name in pair}
+        treatments = {name: clamps for name, clamps in treatments.items() if name in named}
+    _check_size(len(treatments), len(contexts), singles)
+    known = {source_name(listed): _read_pairs(listed, ensemble) for listed in _lists(synergies)}
+    cells, untried = ([], []) if singles else _cells(treatments, wanted)
+    design = Design(watched, goal, contexts, list(treatments.values()), cells, BATCH)
+    other = None if reference is None else _reference(reference, study, models, time, ensemble, design)
+    ensemble.caution(list(contexts.values()), watched.nodes)
+    claims += surplus_claims(ensemble, run.stop)
+    found = Screen(watched.name, goal, 0, 0, list(treatments), [], [], [], complete=False)
+    with run:
+        if measured is not None:
+            ensemble.dynamics.stop = run.stop
+            with suppress(Stopped):
+                separation, rankings = against_measured(ensemble, watched, contexts, measured, goal)
+                found = replace(found, separation=separation, rankings=rankings)
+        with run.stage("screen", 1, MEASURING_SHARE / (2 if other else 1)) as stage:
+            own = measure(ensemble, design, stage)
+        with run.stage("reference", 1, MEASURING_SHARE) as stage:
+            theirs = measure(other, design, stage) if other else None
+    if not own.models:
+        if run.interrupted:
+            raise KeyboardInterrupt
+        raise LimitError("--time ran out before one model was screened; allow more, or narrow it with --perturb")
+    found = replace(
+        found,
+        models=own.models,
+        conditions=own.conditions,
+        backgrounds=own.backgrounds,
+        drugs={name: describe(clamps) for name, clamps in treatments.items() if name in ensemble.drugs},
+        reference=theirs.backgrounds if theirs else [],
+        complete=own.complete and (not theirs or theirs.complete),
+        interrupted=run.interrupted,
+    )
+    rankings, remarks = against_known(found, known)
+    claims += [*_remarks(found, ensemble, design, untried), *remarks]
+    claims.append(spread_claim(own.models, complete and own.models == len(ensemble.models)))
+    found = replace(found, rankings=[*found.rankings, *rankings], claims=claims)
+    keep(found, folder)
+    if run.interrupted:
+        raise Interrupted(found)
+    return found
+
+
+def _check_size(size: int, backgrounds: int, singles: bool) -> None:
     if not size:
         raise InputError("there is nothing to perturb but the readout; name it in --perturb, or choose another")
-    if len(contexts) * size**2 > (MAX_CELLS if singles else 2 * MAX_CONDITIONS):
+    if backgrounds * size**2 > (MAX_CELLS if singles else 2 * MAX_CONDITIONS):
         raise LimitError(
             f"{size:,} perturbations are too many: a screen takes {MAX_CONDITIONS:,} pairs over all backgrounds, or "
             f"{MAX_CELLS**0.5:,.0f} --singles in one. Narrow it with --perturb"
         )
-    separation = [] if measured is None else list(_separation(ensemble, nodes, contexts, measured, goal))
-    treatments = {(i, i): perturbation for i, perturbation in enumerate(perturbations)}
-    for i, j in () if singles else combinations(range(size), 2):
-        if both := combined(perturbations[i], perturbations[j]):
-            treatments[i, j] = both
-    ensemble.caution(list(contexts.values()), nodes)
-    listed, count = [frozenset(), *treatments.values()], len(ensemble.models)
-    batches = [listed[first : first + BATCH] for first in range(0, len(listed), BATCH)]
-    with run:
-        tasks = zip(*((ensemble, nodes, context, batch) for context in contexts.values() for batch in batches))
-        parts = list(takewhile(lambda _: not run.stop, run.map(_mean_effects, *tasks)))
-    if run.interrupted:
-        raise KeyboardInterrupt
-    means = np.concatenate(parts, axis=1).reshape(3, len(contexts), -1)
-    found = Screen(
-        " - ".join(nodes),
-        goal,
-        count,
-        len(contexts) * len(listed),
-        list(map(describe, perturbations)),
-        [_background(name, means[:, b], list(treatments), size, goal) for b, name in enumerate(contexts)],
-        separation,
-        [*claims, spread_claim(count, complete)],
-    )
-    keep(found, folder)
-    return found
 
 
-def _readout(ensemble: Committee, text: str) -> list[str]:
-    """One node, or two with a minus between them. Names may hold hyphens themselves."""
-    if text.strip() not in ensemble.dynamics.names:
-        cuts = [
-            (text[: m.start()].strip(), text[m.end() :].strip()) for m in re.finditer("[-\N{MINUS SIGN}]| minus ", text)
-        ]
-        known = [cut for cut in cuts if all(name in ensemble.dynamics.names for name in cut)]
-        if len(known) > 1:
-            raise InputError(f"{text!r} can be read in several ways; put spaces around the minus", "--readout")
-        names = known[0] if known else text.split(" - ", 1)
-    else:
-        names = [text]
-    nodes = [ensemble.dynamics.names.node(name.strip(), "--readout") for name in names]
-    ensemble.dynamics.names.check()
-    return nodes
+def _lists(given: Source | Sequence[Source] | None) -> Sequence[Source]:
+    """Several files, or one list of pairs."""
+    if isinstance(given, list | tuple) and all(
+        isinstance(x, PathLike) or (isinstance(x, str) and Path(x).is_file()) for x in given
+    ):
+        return given
+    return [] if given is None else [given]
 
 
-def _readings(ensemble: Committee, conditions: Sequence[Condition], nodes: list[str]) -> Iterator[Floats]:
-    return (values[:, 0] - values[:, 1:].sum(1) for values in ensemble.predict(conditions, nodes))
+def _read_pairs(source: Source, ensemble: Committee, singles: bool = False) -> list[tuple[str, ...]]:
+    return read_pairs(source, ensemble.drugs, ensemble.spell_treatment, singles)
 
 
-def _mean_effects(ensemble: Committee, nodes: list[str], context: Condition, treatments: list[Condition]) -> Floats:
-    """(3, treatments): the mean over the models of the readout, of its change and of the square of that."""
-    sums = np.zeros((3, len(treatments)))
-    for levels in _readings(ensemble, [context, *(overlay(context, each) for each in treatments)], nodes):
-        sums += (levels[1:], effects := levels[1:] - levels[0], effects**2)
-    return sums / len(ensemble.models)
+def _cells(treatments: Mapping[str, Condition], wanted: list[tuple[str, ...]] | None) -> tuple[list[Cell], list[str]]:
+    """The pairs to try, and those that cannot be, unless they are just a node's two extremes."""
+    cells, untried, listed = [], [], set(wanted or ())
+    for (i, (first, one)), (j, (second, other)) in combinations(enumerate(treatments.items()), 2):
+        if wanted and (min(first, second), max(first, second)) not in listed:
+            continue
+        if both := combined(one, other):
+            cells.append(Cell(i, j, both))
+        elif len(one | other) > 2 or (first, second) != (describe(one), describe(other)):
+            untried.append(f"{first} + {second}")
+    return cells, untried
 
 
-def _background(name: str, means: Floats, cells: list[tuple[int, int]], size: int, goal: str) -> Background:
-    """`means` has the readout, the effect and its square: first unperturbed, then for each cell."""
-    effect, spread = np.full((2, size, size), np.nan)
-    first, second = np.array(cells).T
-    for matrix, values in ((effect, means[1]), (spread, np.sqrt(np.maximum(means[2] - means[1] ** 2, 0)))):
-        matrix[first, second] = matrix[second, first] = values[1:]
-    additivity = effect - (np.minimum if goal == "lower" else np.maximum).outer(effect.diagonal(), effect.diagonal())
-    np.fill_diagonal(additivity, np.nan)
-    return Background(name, round(float(means[0, 0]), DIGITS), *map(_listed, (effect, spread, additivity)))
+def _reference(
+    source: Source, study: Source | None, models: int | None, time: float | None, ensemble: Committee, design: Design
+) -> Committee:
+    """Model files share the study of the others; a folder or a result has its own."""
+    given = source if isinstance(source, list | tuple) else [source]
+    plain = all(isinstance(x, Mapping) or (isinstance(x, str | PathLike) and Path(x).is_file()) for x in given)
+    is_study = isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".toml"
+    other = open_models(source, study if plain and not is_study else None, models, seconds=time and time / 2).committee
+    clamped = (node for clamps in (*design.treatments, *design.contexts.values()) for node, _ in clamps)
+    if lacking := [
+        x for x in dict.fromkeys([*design.readout.nodes, *clamped]) if x not in other.dynamics.names.candidates(x)
+    ]:
+        raise InputError(f"its models lack {listing(lacking)}; give models of the same network", "--reference")
+    if type(other.dynamics) is not type(ensemble.dynamics):
+        raise InputError("its models are of another kind; give models of the same network", "--reference")
+    return other
 
 
-def _listed(matrix: Floats) -> Any:
-    cells = (matrix.round(DIGITS) + 0.0).astype(object)
-    cells[np.isnan(matrix)] = None
-    return cells.tolist()
-
-
-def _separation(
-    ensemble: Committee, nodes: list[str], contexts: Mapping[str, Condition], table: Source, goal: str
-) -> Iterator[Separation]:
-    rows, additive = read_effects(table)
-    if len(contexts) > 1 and (unplaced := next((row for row in rows if not row.background), None)):
-        raise InputError(
-            "the row names no background, and there are several; fill a column 'Background'", unplaced.where
-        )
-    conditions: list[Condition] = []
-    names = []
-    for where, cells, text, _ in rows:
-        text = text or next(iter(contexts))
-        name, context = (text, contexts[text]) if text in contexts else ensemble.read_background(text, where)
-        whole = ensemble.dynamics.condition(cells, where)
-        references: list[Condition] = [frozenset(), frozenset()]
-        if additive:
-            references = [part for cell in cells if (part := ensemble.dynamics.condition([cell], where))]
-            references = references if len(references) == 2 else [frozenset([clamp]) for clamp in whole]
-            if len(references) != 2:
-                raise InputError("additivity is measured on pairs; give two perturbations, or a column for each", where)
-        conditions += [overlay(context, treatment) for treatment in (whole, *references)]
-        names.append(name)
-    # Signs are turned so that more is always further towards the goal.
-    sign = -1 if goal == "lower" else 1
-    levels = sign * np.array(list(_readings(ensemble, conditions, nodes))).reshape(-1, len(rows), 3)
-    gains, observed = levels[..., 0] - levels[..., 1:].max(-1), sign * np.array([row.value for row in rows])
-    hits = np.median(voters(gains), axis=0) > 10.0**-DIGITS
-    groups = list(grouped(range(len(rows)), names.__getitem__).items())
-    for name, members in groups + [("all", list(range(len(rows))))] * (len(groups) > 1):
-        yield _compare(name, gains.mean(0).round(DIGITS)[members], hits[members], observed[members])
-
-
-def _compare(name: str, predicted: Floats, hits: Any, observed: Floats) -> Separation:
-    from scipy.stats import mannwhitneyu, spearmanr
-
-    area = p_value = correlation = None
-    if hits.any() and not hits.all() and np.ptp(observed):
-        test = mannwhitneyu(observed[hits], observed[~hits])
-        area, p_value = float(test.statistic / hits.sum() / (~hits).sum()), float(test.pvalue)
-    if np.ptp(predicted) and np.ptp(observed):
-        correlation = float(spearmanr(predicted, observed).statistic)
-    return Separation(name, len(hits), int(hits.sum()), area, p_value, correlation)
+def _remarks(found: Screen, ensemble: Committee, design: Design, untried: list[str]) -> Iterator[Claim]:
+    """Why something is missing from the table, or zero throughout."""
+    if not found.complete:
+        cause = "interrupted" if found.interrupted else "out of --time"
+        tried = f"{found.conditions:,} of {design.conditions:,} conditions were tried"
+        done = f"{tried}, in {found.models:,} of {len(ensemble.models):,} models"
+        if (found.conditions, found.models) == (design.conditions, len(ensemble.models)):
+            done = "the reference was screened only in part"
+        yield Claim("undecided", f"the screen is not complete ({cause}): {done}.")
+    yield from ensemble.idle_drugs()
+    if untried:
+        yield Claim("note", f"Not tried, since they hold a node at two levels: {listing(untried)}.")
+    end = ensemble.span(design.readout)[found.goal == "raise"]
+    for b in found.backgrounds:
+        if b.baseline == end:
+            why = f"{found.readout} is at its {'highest' if found.goal == 'raise' else 'lowest'} already"
+            yield Claim(
+                "note", f"In background {b.name}, {why}, so nothing can {found.goal} it; see --background and --goal."
+            )

@@ -27,6 +27,7 @@ from pyinfer.model.weighted import WeightedSpace
 from pyinfer.runtime.digest import digest
 from pyinfer.runtime.errors import InputError, notice
 from pyinfer.runtime.folders import was_edited
+from pyinfer.runtime.run import RunOptions
 from pyinfer.scoring.study import score_model
 
 MOST_MODELS = 200  # that predict by default
@@ -41,8 +42,18 @@ class Opened(NamedTuple):
     claims: list[Claim]
 
 
-def open_models(source: Source, study: Source | None, count: int | None = None, *, structure: bool = False) -> Opened:
-    """At most `count` models, spread over all that there are. For their `structure`: all, even without a study."""
+def open_models(
+    source: Source,
+    study: Source | None,
+    count: int | None = None,
+    *,
+    structure: bool = False,
+    seconds: float | None = None,
+) -> Opened:
+    """At most `count` models, spread over all that there are. For their `structure`: all, even without a study.
+
+    If they must be inferred first, that takes at most half of the `seconds`.
+    """
     if count is not None and count < 1:
         raise InputError(f"--models must be at least 1, got {count}")
     known = None if study is None else load(study)
@@ -61,7 +72,8 @@ def open_models(source: Source, study: Source | None, count: int | None = None, 
             raise InputError("--study goes with models, and this is a study itself; give only one of them")
         known = load(source)
         notice(f"inferring {count or INFERRED_MODELS} models first; `infer --models N --out DIR` would keep them")
-        models = infer(known, models=count or INFERRED_MODELS).models
+        limit: RunOptions = {"time": seconds / 2} if seconds else {}
+        models = infer(known, models=count or INFERRED_MODELS, **limit).models
     else:
         files = source if isinstance(source, list | tuple) else [source]
         models, known = _read_files(files, known) if files else ((), None)

@@ -56,10 +56,14 @@ problem = _all(
     argument("evidence", type=FILE, nargs=-1),
 )
 
+readouts = option("--readouts", type=FILE, help="Nodes and weights, which make the readout globaloutput.")
+
 study_options = _all(
     option("--knowledge", type=FILE, metavar="STUDY", help="Take mechanisms and resting values from this study."),
     option("--start", type=FILE, metavar="MODEL", help="The draft, if it is not the network itself."),
     option("--rules", "family", type=click.Choice(get_args(Family)), help="The family of rules."),
+    readouts,
+    option("--drugs", type=FILE, metavar="PANEL", help="The drugs that Gitsbe's training data names."),
     flag("--require-edges", help="Every edge of the graph must have an effect."),
     flag("--allow-constants", help="Rules may become constant, and nodes inputs."),
     flag("--flip-signs", help="Put the opposite of each edge in the pool."),
@@ -107,6 +111,7 @@ perturb = option(
     metavar="'A, B KO'",
     help="What can be perturbed; a bare name goes both ways.  [default: all]",
 )
+drugs = option("--drugs", type=FILE, metavar="PANEL", help="Named drugs and their targets, to use in place of clamps.")
 measure = option("--measure", multiple=True, metavar="A,B", help="What can be measured.  [default: all]")
 backgrounds = option(
     "--background",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from operator import itemgetter
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from pyinfer.runtime.errors import listing
@@ -149,23 +149,45 @@ def screen_lines(found: Screen) -> Iterator[str]:
     rows = list(found.rows())
     for background in found.backgrounds:
         yield f"Background {background.name}: the readout is {background.baseline:.3g}"
-        own = [row for row in rows if row.background == background.name]
-        singles = [(found.benefit(row), row) for row in own if not row.second]
-        yield from _hit_lines("single hits", singles, found.models)
-        if pairs := [(found.synergy(row), row) for row in own if row.second]:
-            yield from _hit_lines("pairs that beat their better half", pairs, found.models)
+        if background.unmoved:
+            yield "  nothing that was tried moves it in any model, so there is nothing to rank"
+            continue
+        own = [row for row in rows if row.background == background.name and row.first]
+        singles, pairs = ([row for row in own if bool(row.second) == paired] for paired in (False, True))
+        helping = sorted((row for row in singles if found.benefit(row) > 0), key=found.benefit, reverse=True)
+        yield f"  {len(helping):,} of {len(singles):,} {found.goal} it alone, on average"
+        yield from _effect_lines(helping, found.models)
+        if pairs and found.drugs:
+            yield f"  {sum(bool(row.share) for row in pairs):,} of {len(pairs):,} pairs beat both drugs in some model"
+            yield from _effect_lines([row for row in found.ranked(pairs) if row.share], found.models)
+        elif pairs:
+            synergies = sorted(filter(found.synergy, pairs), key=found.synergy, reverse=True)
+            yield f"  {len(synergies):,} pairs that beat their better half, of {len(pairs):,} tried"
+            yield from _effect_lines(synergies, found.models)
     for s in found.separation:
         figures = (("ROC area", s.roc_area), ("Mann-Whitney p", s.p_value), ("Spearman", s.spearman))
         told = ", ".join(f"{name} {'undefined' if value is None else f'{value:.3g}'}" for name, value in figures)
         yield f"Measured, {s.background}: {s.hits:,} of {s.rows:,} rows are predicted hits; {told}"
+    for (against, name), group in groupby(found.rankings, attrgetter("against", "background")):
+        first, *_ = rankings = list(group)
+        yield f"Against {against}, in background {name}: {first.positives:,} of {first.ranked:,} are positive"
+        for r in rankings:
+            areas = (
+                f"no areas, as {r.undefined}"
+                if r.undefined
+                else f"ROC area {r.roc_area:.3f}, precision-recall area {r.pr_area:.3f}"
+            )
+            yield f"  ranked by {r.measure}: {areas}"
     yield from found.claims
 
 
-def _hit_lines(title: str, gains: Sequence[tuple[float, Effect]], models: int) -> Iterator[str]:
-    """Each row comes with how far it moves the readout towards the goal."""
-    hits = [hit for hit in gains if hit[0] > 0]
-    yield f"  {len(hits):,} {title}"
-    for _, row in heapq.nlargest(SHOWN_NAMES, hits, itemgetter(0)):
+def _effect_lines(rows: Sequence[Effect], models: int) -> Iterator[str]:
+    for row in rows[:SHOWN_NAMES]:
         line = f"    {', '.join(filter(None, (row.first, row.second))):40} effect {row.effect:+.3f}"
         line += f" (sd {row.spread:.3f})" if models > 1 else ""
-        yield line + (f", additivity {row.additivity:+.3f}" if row.second else "")
+        if row.second:
+            line += f", additivity {row.additivity:+.3f}, Bliss {row.bliss:+.3f}"
+            line += f", share {row.share:.2f}" if models > 1 else ""
+        if row.bliss_vs_reference is not None:
+            line += f", Bliss less the reference's {row.bliss_vs_reference:+.3f}"
+        yield line

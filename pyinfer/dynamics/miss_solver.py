@@ -10,11 +10,7 @@ from pyinfer.dynamics.attractor_solver import trap_facts
 from pyinfer.dynamics.residual import Reduction
 from pyinfer.model.network import Network
 from pyinfer.runtime import driver
-from pyinfer.runtime.run import Stop
-
-
-class Stopped(Exception):
-    """The time ran out, or the user interrupted."""
+from pyinfer.runtime.run import Stop, Stopped
 
 
 class _TrapSpaces:

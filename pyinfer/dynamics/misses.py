@@ -12,20 +12,21 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Conditions, build_circuit
 from pyinfer.dynamics.lanes import LANES, WORDS, Rows, new_rows, pack, unpack
-from pyinfer.dynamics.miss_solver import MissSolver, Stopped
+from pyinfer.dynamics.miss_solver import MissSolver
 from pyinfer.dynamics.supports import shrink, widen_need
 from pyinfer.dynamics.trapspaces import explore, new_exploration
 from pyinfer.dynamics.wiring import upstream, wire
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.run import Stop, Stopped
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
-GLANCE, LOOK, FULL_LOOK = 60, 2000, 20_000  # rule applications per node, for one block
+GLANCE, LOOK, FULL_LOOK = 60, 2000, 5000  # rule applications per node, for one block
 MOST_LISTED_INPUTS = 10
 REMEMBERED_INPUTS = 24  # settings under which the solver found a miss
+WORTHWHILE = 3  # sets that a miss must settle to repay the search for its support
 SMALL_GAIN = 1 / 8  # of the open sets; guessing ends when it settles fewer
 
 
@@ -49,6 +50,7 @@ class Misses:
         self._moves = np.full((len(moves), max(map(len, moves), default=1)), self._rows)
         for own, move in zip(self._moves, map(rows, moves)):
             own[: len(move)] = move
+        self._movable = np.unique(self._moves[self._moves < self._rows] >> 1)
         self._inputs = np.array([index[x] for x in network.inputs if x in index and x not in background], np.int64)
         self._in_leaf = (2 * np.argsort(self._memory.kept)[:, None] + [0, 1]).ravel()  # where a leaf has each row
         self._edges = np.array([(index[r], index[n]) for n in index for r in regulators[n]], np.int64).reshape(-1, 2)
@@ -96,8 +98,8 @@ class Misses:
         for work in (GLANCE, FULL_LOOK) if not inputs else (FULL_LOOK,) * (inputs <= MOST_LISTED_INPUTS):
             look(None, work)
         for setting in self._telling:
-            look(setting, GLANCE)
-        solved = 0
+            look(setting, LOOK)
+        solved = rounds = 0
         while len(pending):
             first, pending = pending[0], pending[1:]
             held = {row >> 1: row for row in [*self._background, *clamps[first].tolist()] if row < self._rows}
@@ -106,13 +108,26 @@ class Misses:
                 continue
             if spaces is not None:
                 spaces[first, space] = True
-            # The inputs that defeat one set may defeat others. While they do not, they are tried ever more rarely.
-            if inputs and (solved := solved + 1).bit_count() == 1:
-                before = len(pending)
-                look(setting := np.isin(2 * self._inputs, space)[:, None].repeat(LANES, 1), GLANCE)
-                if len(pending) < before:
-                    self._telling, solved = [setting, *self._telling[: REMEMBERED_INPUTS - 1]], 0
+            # What defeats one set may defeat others. While it does not, that is tried ever more rarely.
+            if (before := len(pending)) and (solved := solved + 1).bit_count() == 1:
+                miss = np.isin(np.arange(self._rows), space)
+                if spaces is None:
+                    pending = pending[~self._persists(miss, clamps[first], clamps[pending])]
+                if inputs and (left := len(pending)) and (rounds := rounds + 1).bit_count() == 1:
+                    look(setting := miss[2 * self._inputs, None].repeat(LANES, 1), LOOK)
+                    if len(pending) < left:
+                        self._telling, rounds = [setting, *self._telling[: REMEMBERED_INPUTS - 1]], 0
+                solved *= len(pending) > before - WORTHWHILE
         return works
+
+    def _persists(self, miss: Flags, own: Indices, others: Indices) -> Flags:
+        """The other sets that have the clamps on which a miss of `own` rests, and none that could break it."""
+        breaking = np.append(self._breaking(own[None], miss[None], spare_own=False)[0], False)
+        persists: Flags = ~np.logical_or.reduce(breaking[others], axis=1)
+        for row in own[own < self._rows]:
+            if breaking[row ^ 1]:
+                persists &= (others == row).any(1)
+        return persists
 
     @cached_property
     def _solver(self) -> MissSolver:
@@ -161,7 +176,7 @@ class Misses:
         found = unpack(spaces).transpose(0, 2, 1).reshape(blocks * LANES, self._rows * keep)
         return tuple(x[: len(clamps)] > 0 for x in (unpack(missed).ravel(), unpack(finished).ravel(), found))  # type: ignore[return-value]
 
-    def _breaking(self, clamps: Indices, spaces: Flags) -> Flags:
+    def _breaking(self, clamps: Indices, spaces: Flags, spare_own: bool = True) -> Flags:
         """For one block, as (sets, rows): the clamps without one of which a miss remains."""
         state = np.zeros((self._rows + 2, LANES), np.bool_)
         state[:-2, : len(spaces)], state[-2] = spaces.T, True
@@ -171,8 +186,10 @@ class Misses:
         space, needed, own = pack(state), pack(blamed), self._held(clamps)[0]
         widen_need(space, needed, self._edges)
         changing = needed & ~(space[0:-2:2] | space[1:-2:2])
-        # What no further move can touch costs nothing to keep.
-        needed |= own[0:-2:2] | own[1:-2:2]
-        order = np.unique(self._moves[self._moves < self._rows] >> 1)
+        order = self._movable
+        if spare_own:  # what no further move can touch costs nothing to keep
+            needed |= own[0:-2:2] | own[1:-2:2]
+        else:
+            order = np.concatenate([clamps[clamps < self._rows] >> 1, order])
         shrink(self._circuit, self._conditions(clamps, None).clamped, self._memory, space, needed, order)
         return unpack(space[np.arange(self._rows) ^ 1] | changing.repeat(2, axis=0)).T[: len(spaces)] > 0

@@ -10,6 +10,7 @@ from pyinfer.formats.table import refuse_date
 from pyinfer.formats.text import excerpt
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Edge
+from pyinfer.model.readouts import Readout
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
 
@@ -27,6 +28,15 @@ class Names:
             self._folded[name.casefold()] = tuple(dict.fromkeys(self._folded.get(name.casefold(), ()) + nodes))
         self._unknown: dict[str, Location | str | None] = {}
         self._recased: dict[str, str] = {}
+        self.readouts: dict[str, Readout] = {}  # they can be observed, and are no nodes
+
+    def readout(self, name: str) -> Readout | None:
+        alike = (readout for known, readout in self.readouts.items() if known.casefold() == name.casefold())
+        return self.readouts.get(name) or next(alike, None)
+
+    def observable(self, name: str, where: Location | str | None) -> str:
+        """Like `node`, but it may be a readout."""
+        return readout.name if (readout := self.readout(name)) else self.node(name, where)
 
     @cached_property
     def regulated(self) -> set[str]:
@@ -55,8 +65,11 @@ class Names:
         for name, where in list(self._unknown.items())[:MOST_REPORTED]:
             if nodes := self.candidates(name):
                 problem = f"{excerpt(name)} may mean any of {listing(nodes)}; use one of these names"
+            elif self.readout(name):
+                problem = f"{excerpt(name)} is a readout; experiments may observe it, but here a node is needed"
             else:
-                problem = f"{excerpt(name)} is not a node of {self._prior.source}{did_you_mean(name, self._exact)}"
+                hint = did_you_mean(name, [*self._exact, *self.readouts])
+                problem = f"{excerpt(name)} is not a node of {self._prior.source}{hint}"
             lines.append(str(InputError(problem, where)))
         if len(self._unknown) > MOST_REPORTED:
             lines.append(f"and {len(self._unknown) - MOST_REPORTED} more unknown names")

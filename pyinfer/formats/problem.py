@@ -13,7 +13,8 @@ from pyinfer.formats.text import read_text
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.runtime.errors import InputError, Location, did_you_mean
 
-SETTINGS = {key: kind for key, kind in get_type_hints(StudyOptions).items() if key not in ("knowledge", "start")}
+SOURCES = ("knowledge", "start", "readouts", "drugs")
+SETTINGS = {key: kind for key, kind in get_type_hints(StudyOptions).items() if key not in SOURCES}
 COMMON_KEYS = {"format", "title", "network", "evidence", "start", *SETTINGS}
 STUDY_FORMAT = 1
 
@@ -81,8 +82,9 @@ def resolve(source: Source, evidence: Source | Sequence[Source] | None, options:
     merged: dict[str, Any] = {key: value for key, value in document.keys.items() if key in SETTINGS}
     for key, value in merged.items():
         _check_setting(key, value, document.where(key))
-    if "start" in document.keys:
-        merged["start"] = document.path("start", document.keys["start"])
+    for key in SOURCES[1:]:
+        if key in document.keys and not (key == "readouts" and isinstance(document.keys[key], Mapping)):
+            merged[key] = document.path(key, document.keys[key])
     for key, value in options.items():
         if key in SETTINGS:
             _check_setting(key, value, None)

@@ -129,6 +129,27 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
     return None
 
 
+def loose_rows(source: Source, is_header: Callable[[list[str]], bool]) -> tuple[list[Row], list[str]]:
+    """Rows of any length but blanks and comments, and the header above them; without a header, all the rows."""
+    rows: Iterable[Row]
+    if not isinstance(source, str | PathLike):
+        rows = _object_rows(source)
+    elif (file := File.read(Path(source))).content.startswith(b"PK\3\4"):
+        rows = (row for sheet in _sheets(file.content, file.name) for row in sheet)
+    else:
+        text = re.sub(r'(?i)\A"?sep=."?[\t,;]*\n', "\n", file.text)
+        data = re.sub(r"(?m)^#.*", "", text)
+        rows = _text_rows(text, next((mark for mark in "\t;," if mark in data), "\t"), file.name)
+    filled = [Row(at, cells[: max(i for i, c in enumerate(cells) if c) + 1]) for at, cells in rows if any(cells)]
+    filled = [row for row in filled if not _is_comment(row.cells[0])]
+    at = next((i for i, row in enumerate(filled[:HEADER_SEARCH_ROWS]) if is_header(row.cells)), None)
+    if at is None:
+        return filled, []
+    if full := [where.line for where, cells in filled[:at] if len(cells) > 1]:
+        notice(f"{filled[at].where}: rows above this header are not used: lines {listing(full)}")
+    return [row for row in filled[at:] if row.cells != filled[at].cells], filled[at].cells
+
+
 def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
     filled = (row for row in rows if any(row.cells))
     above: list[Row] = []

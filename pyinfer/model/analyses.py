@@ -1,8 +1,8 @@
 """What `ensemble`, `screen`, `control` and `suggest` find."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, combinations
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain, combinations, zip_longest
 from typing import NamedTuple
 
 from pyinfer.model.display import Displayed
@@ -10,6 +10,8 @@ from pyinfer.model.evidence import describe
 from pyinfer.model.findings import Claim
 
 MOST_POINTS = 2000  # on the map
+DIGITS = 6  # of a screen's figures
+Matrix = list[list[float | None]]
 
 
 @dataclass(frozen=True)
@@ -72,18 +74,58 @@ class Background:
 
     name: str
     baseline: float  # the readout without a perturbation
-    effect: list[list[float | None]]  # readout minus baseline; the diagonal has the single perturbations
-    spread: list[list[float | None]]  # the standard deviation of the effect over models
-    additivity: list[list[float | None]]  # a pair's effect minus that of its better half
+    effect: Matrix  # readout minus baseline; the diagonal has the single perturbations
+    spread: Matrix  # the standard deviation of the effect over models
+    additivity: Matrix  # a pair's effect minus that of its better half: the excess over the highest single agent
+    bliss: Matrix = field(default_factory=list)  # the excess over independent action; these two are empty without pairs
+    share: Matrix = field(default_factory=list)  # of the models in which the pair beats both its halves
+
+    @property
+    def matrices(self) -> list[Matrix]:
+        return [getattr(self, each.name) for each in fields(self)[2:]]
+
+    @property
+    def unmoved(self) -> bool:
+        """Nothing that was tried changes the readout in any model."""
+        return not any(map(any, chain(self.effect, self.spread)))
+
+    def cell(self, i: int, j: int) -> list[float | None]:
+        return [matrix[i][j] if matrix else None for matrix in self.matrices]
+
+    def part(self, kept: list[int]) -> "Background":
+        parts = ([[matrix[i][j] for j in kept] for i in kept] if matrix else [] for matrix in self.matrices)
+        return Background(self.name, self.baseline, *parts)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """How well one of our measures puts first what the lab found. An area is None if nothing can be told apart."""
+
+    against: str  # the file
+    background: str
+    measure: str  # a column of screen.tsv
+    ranked: int
+    positives: int  # those of them that are known synergies, or were measured to move towards the goal
+    roc_area: float | None
+    pr_area: float | None  # the average precision; by chance it is positives / ranked
+
+    @property
+    def undefined(self) -> str:
+        """Why there are no areas."""
+        if self.roc_area is not None:
+            return ""
+        if not self.ranked:
+            return "none was tried"
+        return "all are ranked alike" if 0 < self.positives < self.ranked else "the lab found all alike"
 
 
 @dataclass(frozen=True)
 class Separation:
-    """How well predictions separate the measured effects of one background, or of all."""
+    """How well the measured effects of one background, or of all, separate the predicted hits from the rest."""
 
     background: str
     rows: int
-    hits: int  # rows predicted to move the readout towards the goal
+    hits: int  # rows in which most models move the readout towards the goal
     roc_area: float | None  # the chance that a hit is measured further towards the goal than another row
     p_value: float | None  # Mann-Whitney, two-sided
     spearman: float | None
@@ -99,6 +141,12 @@ class Effect(NamedTuple):
     effect: float
     spread: float | None
     additivity: float | None
+    bliss: float | None = None
+    share: float | None = None
+    effect_vs_reference: float | None = None  # ours minus the reference ensemble's
+    additivity_vs_reference: float | None = None
+    bliss_vs_reference: float | None = None
+    share_vs_reference: float | None = None
 
 
 @dataclass(frozen=True)
@@ -111,21 +159,39 @@ class Screen(Displayed):
     backgrounds: list[Background]
     separation: list[Separation]  # empty without measured effects
     claims: list[Claim]
+    drugs: dict[str, str] = field(default_factory=dict)  # the perturbations that are drugs, with their clamps
+    reference: list[Background] = field(default_factory=list)  # the same screen of another ensemble
+    rankings: list[Ranking] = field(default_factory=list)
+    complete: bool = True  # it was not cut short
+    interrupted: bool = False
 
     def __post_init__(self) -> None:
-        matrices = [matrix for b in self.backgrounds for matrix in (b.effect, b.spread, b.additivity)]
+        both = (*self.backgrounds, *self.reference)
+        matrices = [matrix for b in both for i, matrix in enumerate(b.matrices) if matrix or i < 3]
         if {size for matrix in matrices for size in (len(matrix), *map(len, matrix))} - {len(self.perturbations)}:
             raise ValueError("the matrices do not match the perturbations")
 
     def rows(self) -> Iterator[Effect]:
         """In each background the baseline, the single perturbations, and then the pairs."""
         names = self.perturbations
-        for b in self.backgrounds:
+        for b, other in zip_longest(self.backgrounds, self.reference):
             yield Effect(b.name, "", "", b.baseline, 0.0, 0.0, None)
+            bliss, share = (matrix or [[None] * len(names)] * len(names) for matrix in (b.bliss, b.share))
             for i, j in chain(((i, i) for i in range(len(names))), combinations(range(len(names)), 2)):
                 if (effect := b.effect[i][j]) is not None:
-                    level, second = round(b.baseline + effect, 6), names[j] * (i != j)
-                    yield Effect(b.name, names[i], second, level, effect, b.spread[i][j], b.additivity[i][j])
+                    labels = b.name, names[i], names[j] * (i != j), round(b.baseline + effect, DIGITS)
+                    row = Effect(*labels, effect, b.spread[i][j], b.additivity[i][j], bliss[i][j], share[i][j])
+                    yield _versus(row, other.cell(i, j)) if other else row
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The fields of `Effect` that apply."""
+        return tuple(name for name in Effect._fields if self.reference or not name.endswith("_vs_reference"))
+
+    def ranked(self, pairs: Iterable[Effect]) -> list[Effect]:
+        """Drug pairs by their share, and then by their Bliss excess."""
+        sign = 1 if self.goal == "lower" else -1
+        return sorted(pairs, key=lambda row: (-(row.share or 0), sign * (row.bliss or 0)))
 
     def benefit(self, row: Effect) -> float:
         """How far it moves the readout towards the goal."""
@@ -150,14 +216,18 @@ class Screen(Displayed):
             return best[self.perturbations[i]]
 
         kept = sorted(sorted(range(len(self.perturbations)), key=strength, reverse=True)[:most])
-        backgrounds = [
-            Background(b.name, b.baseline, *([[m[i][j] for j in kept] for i in kept] for m in matrices))
-            for b in self.backgrounds
-            for matrices in [(b.effect, b.spread, b.additivity)]
-        ]
+        ours, theirs = ([b.part(kept) for b in each] for each in (self.backgrounds, self.reference))
         text = f"Shown: the strongest {most} of {len(self.perturbations):,} perturbations; screen.tsv has all."
         names = [self.perturbations[i] for i in kept]
-        return replace(self, perturbations=names, backgrounds=backgrounds, claims=[*self.claims, Claim("note", text)])
+        claims = [*self.claims, Claim("note", text)]
+        return replace(self, perturbations=names, backgrounds=ours, reference=theirs, claims=claims)
+
+
+def _versus(row: Effect, theirs: list[float | None]) -> Effect:
+    pairs = zip((row.effect, row.additivity, row.bliss, row.share), (theirs[0], *theirs[2:]))
+    return Effect._make(
+        [*row[:-4], *(None if a is None or b is None else round(a - b, DIGITS) + 0.0 for a, b in pairs)]
+    )
 
 
 @dataclass(frozen=True)

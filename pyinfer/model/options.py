@@ -16,6 +16,8 @@ Steps = Literal["any", "sync", "async"]
 class StudyOptions(TypedDict, total=False):
     knowledge: Source  # a study whose mechanisms apply; its network and evidence are ignored
     start: Source  # the draft, if it is not the network itself
+    readouts: Source  # a file of nodes and weights, or a dict of sums by name
+    drugs: Source  # the panel whose drugs the conditions of Gitsbe's training data name
     family: Family
     require_edges: bool
     allow_constants: bool

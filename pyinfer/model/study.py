@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from pyinfer.model.evidence import Evidence, Horizons, Observation
 from pyinfer.model.findings import Claim, Model
 from pyinfer.model.network import Network
+from pyinfer.model.readouts import Readout
 
 M = TypeVar("M", bound=Model)
 Block = TypeVar("Block", bound=Evidence[Any])
@@ -65,6 +66,7 @@ class Study(Generic[S, M]):
     resting: Mapping[str, int] = field(default_factory=dict)  # an input's level in conditions that leave it out
     files: tuple[Path, ...] = field(default=(), compare=False)  # read through keys other than network and evidence
     caveats: tuple[Claim, ...] = field(default=(), compare=False)  # where its files ask more than it does
+    readouts: Mapping[str, Readout] = field(default_factory=dict, compare=False)  # rows have a copy of theirs
 
     def block(self, kind: type[Block]) -> Block | None:
         return next((block for block in self.evidence if isinstance(block, kind)), None)

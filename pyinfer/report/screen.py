@@ -5,13 +5,19 @@ from collections.abc import Iterator, Sequence
 from pyinfer.model.analyses import Effect, Screen
 from pyinfer.report import charts
 from pyinfer.report.charts import Panel
-from pyinfer.report.render import Figure, Section, Sheet, counted, plain_sheet
+from pyinfer.report.render import Cells, Figure, Section, Sheet, counted, plain_sheet
+from pyinfer.runtime.errors import listing
 
 MOST_PERTURBATIONS, MOST_BACKGROUNDS = 30, 6  # in heat maps
 TERMS = {
     "Effect": "The readout with the perturbation minus the readout without, averaged over the models.",
     "Synergy": "How much further a pair moves the readout towards the goal than the better of its two halves.",
     "Spread": "The standard deviation of the effect over the models: 0 if they all agree.",
+}
+PAIR_TERMS = {
+    "Share": "The part of the models in which the pair moves the readout further towards the goal than either drug.",
+    "Bliss excess": "The mean readout under the pair, on a scale of 0 to 1, less what independent drugs would give.",
+    "HSA excess": "The pair's effect minus that of the better drug. For both excesses, a synergy has the goal's sign.",
 }
 
 
@@ -23,22 +29,63 @@ def screen(found: Screen) -> Section:
     notes = [f"The effect on {found.readout} in {counted(found.models, 'model')}; the goal is to {found.goal} it."]
     if len(found.backgrounds) > MOST_BACKGROUNDS:
         notes.append(f"The heat maps show the first {MOST_BACKGROUNDS} of {len(found.backgrounds):,} backgrounds.")
-    if pairs and not synergies:
+    still = [b.name for b in found.backgrounds if b.unmoved]
+    if still:
+        notes.append(f"Nothing that was tried moves the readout in any model, in background {listing(still)}.")
+    moved = len(still) < len(found.backgrounds)
+    if pairs and moved and not synergies and not found.drugs:
         notes.append("No pair does more for the goal than the better of its halves; screen.tsv lists them all.")
-    hits = sum(found.benefit(row) > 0 for row in singles)
-    caption = f"Of these, {hits:,} {found.goal}{'s' * (hits == 1)} the readout. Nearest to the goal first."
+    helping = sum(found.benefit(row) > 0 for row in singles)
+    caption = (
+        f"Of these, {helping:,} {found.goal}{'s' * (helping == 1)} the readout. Nearest to the goal first." * moved
+    )
     cells = [(row.background, row.first, row.readout, row.effect, row.spread) for row in singles]
     columns = ("Background", "Perturbation", "Readout", "Effect", "Spread")
     tables = [plain_sheet("effects", "Single perturbations", caption, columns, cells)]
-    if synergies:
+    if found.drugs and pairs and moved:
+        tables.append(_drug_pairs(found, [row for row in rows if row.second and row.background not in still]))
+    elif synergies:
         tables.append(_synergies(found, singles, synergies, pairs))
     if found.separation:
         agreement = [(s.background, s.rows, s.hits, s.roc_area, s.p_value, s.spearman) for s in found.separation]
         header = ("Background", "Rows", "Predicted hits", "ROC area", "p (Mann-Whitney)", "Spearman")
         tables.append(plain_sheet("separation", "Against measured effects", "", header, agreement))
+    if found.rankings:
+        areas = [
+            (r.against, r.background, r.measure, r.ranked, r.positives, r.roc_area, r.pr_area, r.undefined)
+            for r in found.rankings
+        ]
+        titles = (
+            "Against",
+            "Background",
+            "Ranked by",
+            "Ranked",
+            "Positive",
+            "ROC area",
+            "Precision-recall area",
+            "No areas, as",
+        )
+        caption = "By chance the ROC area is 0.5, and the precision-recall area is the share of positives."
+        tables.append(plain_sheet("rankings", "Our ranking against the lab's findings", caption, titles, areas))
+    if found.drugs:
+        tables.append(plain_sheet("drugs", "Drugs", "", ("Drug", "Holds"), list(found.drugs.items())))
     figures = [*_singles_map(found, singles), *_synergy_maps(found, synergies)]
     terms = [(term, meaning) for term, meaning in TERMS.items() if synergies or term != "Synergy"]
+    terms += PAIR_TERMS.items() if found.drugs and pairs else ()
     return Section("screen", "Screen", [*notes, *found.claims], figures, tables, terms, tables_first=True)
+
+
+def _drug_pairs(found: Screen, pairs: Sequence[Effect]) -> Sheet:
+    titles = {"share": "Share", "bliss": "Bliss excess", "additivity": "HSA excess"}
+    titles |= {
+        f"{name}_vs_reference": f"{title} less the reference's" for name, title in titles.items() if found.reference
+    }
+    cells: list[Cells] = [
+        (row.background, row.first, row.second, row.effect, *(getattr(row, name) for name in titles))
+        for row in found.ranked(pairs)
+    ]
+    columns = ("Background", "First", "Second", "Effect", *titles.values())
+    return plain_sheet("pairs", "Drug pairs", "The largest share first.", columns, cells)
 
 
 def _synergies(found: Screen, singles: Sequence[Effect], synergies: Sequence[Effect], pairs: int) -> Sheet:

@@ -61,6 +61,10 @@ class Stop:
         self.deadline, self.flag = state[0] - clock.lag(), threading.Event()
 
 
+class Stopped(Exception):
+    """Raised by work that has no partial result, once its `Stop` holds."""
+
+
 class Round(NamedTuple):
     """What one round of a search hands back."""
 

@@ -28,6 +28,8 @@ commands = Jobs()
 @option("--node", "nodes", multiple=True, metavar="A,B", help="The nodes to predict.  [default: all]")
 @option("--table", type=FILE, help="A table of conditions, with or without observed nodes.")
 @option("--against", type=FILE, multiple=True, help="Predict the rows of this evidence, and score the consensus.")
+@options.drugs
+@options.readouts
 @options.study
 @options.models
 @options.table("the predictions")
@@ -62,24 +64,43 @@ def ensemble(source: Path | list[Path], **given: Any) -> Answer:
 
 @commands.command()
 @options.sources
-@option("--readout", required=True, metavar="NODE|'A - B'", help="A node, or the difference of two.")
-@option("--goal", type=click.Choice(["lower", "raise"]), help="What a hit does to the readout.  [default: lower]")
+@option(
+    "--readout", metavar="NAME|'A + B - 2*C'", help="A node, a sum or a named readout.  [default: the only named one]"
+)
+@options.readouts
+@option("--goal", type=click.Choice(["lower", "raise"]), help="Which way the readout should go.  [default: lower]")
 @options.perturb
 @options.backgrounds
 @flag("--singles", help="Leave out the pairs.")
 @option("--measured", type=FILE, metavar="TABLE", help="Compare with these measured effects.")
+@options.drugs
+@option("--pairs", type=FILE, help="Try only the pairs that this lists.")
+@option("--synergies", type=FILE, multiple=True, help="Known synergies, to judge the ranking by; may be repeated.")
+@option("--reference", type=FILE, multiple=True, metavar="DIR|MODEL", help="Give the differences from these models.")
 @options.study
 @options.models
+@options.limits
 @options.workers
 @options.table("every effect")
 @options.as_json
 def screen(source: Path | list[Path], **given: Any) -> Answer:
-    """Try all single and double perturbations against a readout.
+    """Try all single and double perturbations, or drugs, against a readout.
 
     A result folder gets screen.tsv and screen.json.
     """
-    found = pyinfer.screen(source, **given)
-    return _analysed(found, summary.screen_lines(found))._replace(without_out=_kept(source, "screen", "effect"))
+    from pyinfer.model.analyses import Screen
+
+    if len(given.get("reference", ())) == 1:
+        given["reference"] = given["reference"][0]
+    try:
+        found = pyinfer.screen(source, **given)
+    except Interrupted as interruption:
+        if not isinstance(found := interruption.result, Screen):
+            raise
+    code = Exit.INTERRUPTED if found.interrupted else None
+    return _analysed(found, summary.screen_lines(found))._replace(
+        without_out=_kept(source, "screen", "effect"), exit=code
+    )
 
 
 @commands.command()
@@ -88,6 +109,8 @@ def screen(source: Path | list[Path], **given: Any) -> Answer:
 @option("--max-size", type=int, metavar="K", help="The most perturbations in a set.  [default: 2]")
 @options.perturb
 @options.backgrounds
+@options.drugs
+@options.readouts
 @option("--min-share", type=float, metavar="S", help="List the smallest sets that work in this share of the models.")
 @options.study
 @options.models
@@ -99,10 +122,13 @@ def control(source: Path | list[Path], **given: Any) -> Answer:
 
     A result folder gets control.tsv and control.json.
     """
+    from pyinfer.model.analyses import Control
+
     try:
         found = pyinfer.control(source, **given)
     except Interrupted as interruption:
-        found = interruption.result
+        if not isinstance(found := interruption.result, Control):  # it came while models were inferred
+            raise
     code = Exit.INTERRUPTED if found.interrupted else None if found.complete or found.interventions else Exit.TIMED_OUT
     return _analysed(found, summary.control_lines(found))._replace(
         without_out=_kept(source, "control", "set"), exit=code

@@ -89,7 +89,7 @@ def _experiments(table: Table, names: Names, flat: bool) -> list[Observation]:
             condition = parse_condition([*(cells[i] for i in conditions), *extra], names, where)
         outcome = None if needs_link(text := rows.cell(cells, "outcome")) else parse_outcome(text, where)
         label, note = rows.cell(cells, "ID") or str(number), rows.cell(cells, "note")
-        weight, node = rows.weight(cells, where), names.node(node, where)
+        weight, node = rows.weight(cells, where), names.observable(node, where)
         if outcome is None:
             experiments.append(Unlinked(label, condition, node, text, weight, note, where))
         else:

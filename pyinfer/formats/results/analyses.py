@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pyinfer.formats.results.records import decode, format_record, read_record
 from pyinfer.formats.table import format_tsv
-from pyinfer.model.analyses import Cluster, Control, Effect, EnsembleSummary, Screen, Suggestions
+from pyinfer.model.analyses import Cluster, Control, EnsembleSummary, Screen, Suggestions
 from pyinfer.model.evidence import describe
 from pyinfer.runtime.files import reading, write_text
 from pyinfer.runtime.folders import replacing
@@ -21,7 +21,7 @@ MOST_STORED = 200  # perturbations in the matrices of screen.json; screen.tsv ha
 def format_analysis(found: Analysis) -> str:
     """Its main table, as TSV."""
     if isinstance(found, Screen):
-        return format_tsv(Effect._fields, found.rows())
+        return format_tsv(columns := found.columns, (row[: len(columns)] for row in found.rows()))
     if isinstance(found, Control):
         sets = (
             (i.background, len(i.perturbations), i.name, describe(frozenset(i.clamps.items())), i.share)

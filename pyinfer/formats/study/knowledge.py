@@ -28,7 +28,7 @@ EXAMPLES = {
 
 def read_knowledge(document: Document, names: Names, base: Knowledge) -> Knowledge:
     """The document's mechanisms added to `base`, those of the network file. Call `names.check` afterwards."""
-    document.refuse_other_keys(list(EXAMPLES))
+    document.refuse_other_keys([*EXAMPLES, "readouts", "drugs"])
     reader = _Reader(document, names)
 
     def regulators(key: str, known: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:

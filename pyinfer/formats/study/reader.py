@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pyinfer.formats.evidence import levels
 from pyinfer.formats.evidence.cells import BITS, Context
+from pyinfer.formats.evidence.gitsbe import split_training
 from pyinfer.formats.evidence.tables import blocks_of, find_evidence, read_rows
 from pyinfer.formats.models.graphs import is_edge_header
 from pyinfer.formats.models.networks import SUFFIXES
@@ -16,6 +17,7 @@ from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.network import Edge
 from pyinfer.model.options import Source, StudyOptions
+from pyinfer.model.readouts import Drugs
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import AnyStudy
 from pyinfer.model.weighted import WeightedSpace
@@ -34,7 +36,7 @@ def read_study(problem: Problem) -> AnyStudy:
         raise
 
 
-def with_tables(study: AnyStudy, tables: Sequence[Source]) -> AnyStudy:
+def with_tables(study: AnyStudy, tables: Sequence[Source], drugs: Drugs) -> AnyStudy:
     """The study with other evidence, which is scored as its own is."""
     if isinstance(space := study.space, WeightedSpace):
         return study.with_evidence([levels.read_specification(tables, space.network)])
@@ -48,7 +50,9 @@ def with_tables(study: AnyStudy, tables: Sequence[Source]) -> AnyStudy:
         options |= block.options()
     names = Names(Prior(space.nodes, edges, source="the model"))
     context = Context(names, options, None, study.resting, space.inputs, asked=set(options))
-    rows = read_rows(tables, context)
+    names.readouts |= study.readouts
+    tables, trained = split_training(tables, names, drugs)
+    rows = read_rows(tables, context, trained)
     context.names.check()
     return study.with_evidence(blocks_of(rows, context))
 

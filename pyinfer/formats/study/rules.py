@@ -1,14 +1,17 @@
 """Reads a study of rules on a graph: the network, its mechanisms and any Boolean evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pyinfer.formats.evidence.cells import Context, Rows
+from pyinfer.formats.evidence.drugs import read_panel
+from pyinfer.formats.evidence.gitsbe import split_training
 from pyinfer.formats.evidence.tables import blocks_of, is_sketch, read_rows
 from pyinfer.formats.models.networks import network_of, read_network, read_prior, tell_odd_regulators, tell_undefined
 from pyinfer.formats.names import Names, rename_rule
 from pyinfer.formats.problem import Problem
+from pyinfer.formats.readouts import read_readouts
 from pyinfer.formats.study.knowledge import read_knowledge
 from pyinfer.formats.study.sketchbook import read_properties
 from pyinfer.model.evidence import Evidence
@@ -36,7 +39,14 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
     knowledge = read_knowledge(problem.document, names, prior.knowledge)
     # A model is scored on what it is given.
     stated, caveats = ([], ()) if problem.scoring else read_properties(prior, names)
-    rows = read_rows(problem.evidence, context := Context(names, options, tissue), [*known, *stated])
+    context = Context(names, options, tissue)
+    if isinstance(named := problem.document.keys.get("readouts"), Mapping):
+        names.readouts |= read_readouts(named, names, problem.document.where("readouts"))
+    if (weights := context.option("readouts")) is not None:
+        names.readouts |= read_readouts(weights, names)
+    drugs = {} if (panel := context.option("drugs")) is None else read_panel(panel, names)
+    tables, trained = split_training(problem.evidence, names, drugs)
+    rows = read_rows(tables, context, [*trained, *known, *stated])
     start = _read_start(options["start"], names) if "start" in options and not problem.scoring else None
     names.check()
     tell_undefined(prior)
@@ -51,7 +61,7 @@ def read(problem: Problem, known: Sequence[Rows] = (), tissue: Tissue | None = N
         draft = network_of(prior) if problem.scoring else prior.network() if prior.rules else None
         space = build_space(prior, knowledge, draft, options, scoring=problem.scoring)
     context.resting, context.inputs = knowledge.resting, space.inputs
-    study = Study(space, blocks_of(rows, context), draft, knowledge.resting, caveats=caveats)
+    study = Study(space, blocks_of(rows, context), draft, knowledge.resting, caveats=caveats, readouts=names.readouts)
     _tell_inputs(study, knowledge)
     return study
 
