@@ -9,7 +9,7 @@ from pyinfer.formats.table import fold, loose_rows, parse_number, source_name
 from pyinfer.formats.text import excerpt
 from pyinfer.model.options import Source
 from pyinfer.model.readouts import Readout
-from pyinfer.runtime.errors import InputError, LimitError, Location
+from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
 GLOBAL_OUTPUT = "globaloutput"
 MAX_SIGNS = 400  # in a sum; a table takes any number of nodes
@@ -83,10 +83,12 @@ def _weights_in(source: Source, names: Names) -> dict[str, float]:
     rows, titles = loose_rows(source, lambda cells: any(fold(cell) in _WEIGHT_TITLES for cell in cells))
     weight = next((i for i, title in enumerate(titles) if fold(title) in _WEIGHT_TITLES), 1)
     name = next((i for i, title in enumerate(titles) if fold(title) in _NAME_TITLES), int(not weight))
+    if unused := [title for i, title in enumerate(titles) if i not in (name, weight)]:
+        notice(f"{source_name(source)}: columns not used: {listing(unused)}")
     weights: dict[str, float] = {}
     for where, cells in rows:
         cells = cells[0].rsplit(None, 1) if len(cells) == 1 else cells
-        if len(cells) <= max(name, weight) or len(cells) > max(2, len(titles)):
+        if len(cells) <= max(name, weight) or len(cells) > max(2, len(titles)) or not cells[name]:
             raise InputError(f"expected a node and its weight, such as 'MYC 1', got {excerpt(' '.join(cells))}", where)
         value = parse_number(cells[weight].replace("\N{MINUS SIGN}", "-"), "the weight", where)
         if (node := names.node(cells[name], where)) in weights:

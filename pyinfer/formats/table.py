@@ -130,7 +130,7 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
 
 
 def loose_rows(source: Source, is_header: Callable[[list[str]], bool]) -> tuple[list[Row], list[str]]:
-    """Rows of any length but blanks and comments, and the header above them; without a header, all the rows."""
+    """Rows of any length but blanks and comments, below the header if there is one. A comment may be the header."""
     rows: Iterable[Row]
     if not isinstance(source, str | PathLike):
         rows = _object_rows(source)
@@ -138,16 +138,18 @@ def loose_rows(source: Source, is_header: Callable[[list[str]], bool]) -> tuple[
         rows = (row for sheet in _sheets(file.content, file.name) for row in sheet)
     else:
         text = re.sub(r'(?i)\A"?sep=."?[\t,;]*\n', "\n", file.text)
-        data = re.sub(r"(?m)^#.*", "", text)
-        rows = _text_rows(text, next((mark for mark in "\t;," if mark in data), "\t"), file.name)
+        lines = [line for line in text.split("\n") if not line.startswith("#")]
+        rows = _text_rows(text, max("\t;,", key=lambda mark: sum(mark in line for line in lines)), file.name)
     filled = [Row(at, cells[: max(i for i, c in enumerate(cells) if c) + 1]) for at, cells in rows if any(cells)]
-    filled = [row for row in filled if not _is_comment(row.cells[0])]
-    at = next((i for i, row in enumerate(filled[:HEADER_SEARCH_ROWS]) if is_header(row.cells)), None)
-    if at is None:
-        return filled, []
-    if full := [where.line for where, cells in filled[:at] if len(cells) > 1]:
-        notice(f"{filled[at].where}: rows above this header are not used: lines {listing(full)}")
-    return [row for row in filled[at:] if row.cells != filled[at].cells], filled[at].cells
+    titles: list[str] = []
+    for at, (where, cells) in enumerate(filled[:HEADER_SEARCH_ROWS]):
+        full = [row.where.line for row in filled[:at] if len(row.cells) > 1 and not _is_comment(row.cells[0])]
+        if is_header(cells) and not (_is_comment(cells[0]) and (full or len(cells) == 1)):
+            if full:
+                notice(f"{where}: rows above this header are not used: lines {listing(full)}")
+            filled, titles = filled[at:], cells
+            break
+    return [row for row in filled if row.cells != titles and not _is_comment(row.cells[0])], titles
 
 
 def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -> Table | None:

@@ -17,6 +17,7 @@ _PANEL_TITLES = {"name": r"name|drug|drugname|compound", "effect": r"effect|acti
 _PAIR_TITLE = re.compile(
     r"first|second|(drug|compound|perturbation)s?[12ab]?|(drug)?pairs?|combinations?|synerg(y|ies)"
 )
+_NOTE_TITLE = re.compile(r"(note|comment|remark)s?")
 Where = Location | str | None
 
 
@@ -98,10 +99,12 @@ def read_pairs(
     if isinstance(source, list | tuple):
         lines = [(Location("<pairs>", n), [p] if isinstance(p, str) else list(p)) for n, p in enumerate(source, 1)]
     else:
-        rows, _ = loose_rows(
-            source, lambda cells: all(_PAIR_TITLE.fullmatch(fold(c)) and c not in drugs for c in cells if c)
-        )
-        lines = [(where, list(filter(None, cells))) for where, cells in rows]
+        rows, titles = loose_rows(source, lambda cells: any(_PAIR_TITLE.fullmatch(fold(c)) and c not in drugs for c in cells))
+        notes = {i for i, title in enumerate(titles) if _NOTE_TITLE.fullmatch(fold(title))}
+        if other := [t for i, t in enumerate(titles) if t and i not in notes and not _PAIR_TITLE.fullmatch(fold(t))]:
+            message = f"the column {excerpt(other[0])} may change what a row means; list only the pairs, or title it Note"
+            raise InputError(message, source_name(source))
+        lines = [(where, [cell for i, cell in enumerate(cells) if cell and i not in notes]) for where, cells in rows]
     pairs = []
     for where, cells in lines:
         parts = _halves(cells[0], drugs) if len(cells) == 1 else cells
