@@ -3,6 +3,7 @@
 import argparse
 import logging
 import multiprocessing
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -22,7 +23,8 @@ def cases(step: int) -> Iterator[tuple[Path, Mapping[str, int]]]:
             yield path, {max(sorted(network), key=lambda node: len(network[node].signs)): 1}
 
 
-def with_bonesis(rules: Mapping[str, str], target: Mapping[str, int], size: int) -> tuple[Sets, float]:
+def with_bonesis(rules: Mapping[str, str], target: Mapping[str, int], size: int) -> tuple[Sets, float, float]:
+    """The sets, the seconds of the call, and those of the whole process."""
     import bonesis
     from bonesis.reprogramming import marker_reprogramming
 
@@ -32,7 +34,7 @@ def with_bonesis(rules: Mapping[str, str], target: Mapping[str, int], size: int)
         sets = marker_reprogramming(bonesis.BooleanNetwork(rules), target, size, exclude=list(target))
         return {frozenset(clamps.items()) for clamps in sets}
 
-    return cpu_time(job)
+    return *cpu_time(job), time.process_time()
 
 
 def main(arguments: list[str]) -> None:
@@ -52,17 +54,17 @@ def main(arguments: list[str]) -> None:
         network = pyinfer.read_network(path)
         count = f"{len(found.interventions)}{'' if found.complete else '+'}"
         own = (path.stem, len(network), len(network.inputs), count, seconds, whole)
-        with multiprocessing.Pool(1) as pool:
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
             try:
                 asked = (network.formulas(), target, options.max_size)
-                sets, theirs = pool.apply_async(with_bonesis, asked).get(options.patience)
+                sets, theirs, their_whole = pool.apply_async(with_bonesis, asked).get(options.patience)
             except multiprocessing.TimeoutError:
-                return *own, "unfinished", ""
-        ratios.append((theirs / seconds, theirs / whole))
-        return *own, theirs, sets == {frozenset(each.clamps.items()) for each in found.interventions}
+                return *own, "unfinished", "", ""
+        ratios.append((theirs / seconds, their_whole / whole))
+        return *own, theirs, their_whole, sets == {frozenset(each.clamps.items()) for each in found.interventions}
 
-    header = ("model", "nodes", "inputs", "sets", "control, s", "whole command, s", "BoNesis, s", "same sets")
+    header = ("model", "nodes", "inputs", "sets", "control, s", "whole command, s", "BoNesis, s", "its process, s", "same sets")
     print_table(header, (row(*case) for case in cases(options.step)))
     if ratios:
         call, command = map(geometric_mean, zip(*ratios))
-        print(f"\nWhere BoNesis finished ({len(ratios)}): {call:.1f}x faster, or {command:.1f}x with our start-up")
+        print(f"\nWhere BoNesis finished ({len(ratios)}): {call:.1f}x faster, or {command:.1f}x as whole processes")

@@ -23,7 +23,7 @@ from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.files import atomic, refuse_overwrite, write_text
 
-TARGETS = {suffix: kind for suffix, kind in SUFFIXES.items() if kind != "cnet"}
+TARGETS = {suffix: kind for suffix, kind in SUFFIXES.items() if kind not in ("cnet", "gitsbe")}
 TARGETS |= {".txt": "booleannet", ".csv": "edges", ".json": "bma"}
 GRAPHS = ("sif", "edges")
 RESTING_KINDS = ("sbml", "bnd")  # the Boolean formats that hold resting values

@@ -10,6 +10,7 @@ from pyinfer.formats.models import bnet, ginml, graphs, maboss
 from pyinfer.formats.models.aeon import parse_aeon
 from pyinfer.formats.models.cnet import parse_cnet
 from pyinfer.formats.models.edge_table import read_edges
+from pyinfer.formats.models.gitsbe import parse_gitsbe
 from pyinfer.formats.models.lookalikes import resemblance
 from pyinfer.formats.models.objects import prior_of
 from pyinfer.formats.names import plain_name, rename, renaming
@@ -31,6 +32,7 @@ SUFFIXES = {
     ".zginml": "ginml",
     ".bnd": "bnd",
     ".cnet": "cnet",
+    ".gitsbe": "gitsbe",
 }
 PARSERS: dict[str, Callable[[str, str], Prior]] = {
     "bnet": bnet.parse_bnet,
@@ -39,6 +41,7 @@ PARSERS: dict[str, Callable[[str, str], Prior]] = {
     "ginml": ginml.parse_ginml,
     "bnd": maboss.read_maboss,
     "cnet": parse_cnet,
+    "gitsbe": parse_gitsbe,
 }
 PACKED = {b"\x1f\x8b": "gzip", b"BZh9": "bzip2", b"\xfd7zXZ": "xz"}
 
