@@ -63,7 +63,17 @@ def main(arguments: list[str]) -> None:
         ratios.append((theirs / seconds, their_whole / whole))
         return *own, theirs, their_whole, sets == {frozenset(each.clamps.items()) for each in found.interventions}
 
-    header = ("model", "nodes", "inputs", "sets", "control, s", "whole command, s", "BoNesis, s", "its process, s", "same sets")
+    header = (
+        "model",
+        "nodes",
+        "inputs",
+        "sets",
+        "control, s",
+        "whole command, s",
+        "BoNesis, s",
+        "its process, s",
+        "same sets",
+    )
     print_table(header, (row(*case) for case in cases(options.step)))
     if ratios:
         call, command = map(geometric_mean, zip(*ratios))

@@ -1,4 +1,4 @@
-"""Drug pairs in cancer cell lines: fit an ensemble, screen the panel, and rank the pairs against the lab's synergies."""
+"""Drug pairs in cancer cell lines: fit an ensemble, screen the panel, and rank the pairs against known synergies."""
 
 import argparse
 import logging
@@ -18,14 +18,18 @@ MEASURES = ("bliss", "share", "additivity")
 
 def runs(case: str, options: argparse.Namespace) -> Iterator[tuple[object, ...]]:
     folder, (training, lists), rows = SYNERGY / case, CASES[case], []
-    study = pyinfer.load(folder / "network.sif", folder / training, family=options.rules, readouts=folder / "modeloutputs")
+    study = pyinfer.load(
+        folder / "network.sif", folder / training, family=options.rules, readouts=folder / "modeloutputs"
+    )
     asked = {"drugs": folder / "drugpanel", "jobs": 1}
     pyinfer.screen(study.first_model, study=study, **asked)  # loads the kernels
     for seed in range(options.seeds):
         result, fitting = cpu_time(lambda: pyinfer.infer(study, models=options.models, seed=seed, jobs=1))  # noqa: B023
         _, screening = cpu_time(lambda: pyinfer.screen(result, **asked))  # noqa: B023
         rankings = pyinfer.screen(result, synergies=sorted(folder.glob(lists)), **asked).rankings
-        areas = [statistics.fmean(0.5 if r.undefined else r.roc_area for r in rankings if r.measure == m) for m in MEASURES]
+        areas = [
+            statistics.fmean(0.5 if r.undefined else r.roc_area for r in rankings if r.measure == m) for m in MEASURES
+        ]
         rows.append([*areas, fitting, screening, 1000 * screening / len(result.models)])
         yield case, seed, len(result.models), *(round(x, 3) for x in rows[-1])
     yield case, "mean", "", *(round(statistics.fmean(column), 3) for column in zip(*rows))

@@ -12,7 +12,8 @@ from pyinfer.dynamics.attractors import mean_activity
 from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
 from pyinfer.dynamics.multilevel import FREE, MAX_STEPS, LevelSimulator, held_levels
-from pyinfer.dynamics.trapspaces import explore, new_exploration
+from pyinfer.dynamics.racing import Race
+from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.dynamics.wiring import Wiring, wire
 from pyinfer.evidence.outcomes import CATEGORIES
 from pyinfer.evidence.trajectories import Trajectories
@@ -84,10 +85,11 @@ def _trap_means(
     models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str], wiring: Wiring, stop: Stop
 ) -> Iterator[Floats]:
     packed, memory = build_conditions(conditions, wiring), new_exploration(wiring, [wiring.index[n] for n in nodes])
+    race = Race(wiring)
     for model in models:
         circuit, values = build_circuit(model, wiring), np.empty((len(packed.used), LANES, len(nodes)))
         for block, means in enumerate(values):
-            explore(circuit, packed, block, memory, KERNEL_WORK)
+            race.explore(circuit, packed, block, memory, KERNEL_WORK)
             planes = memory.sizes[1]
             counts = np.einsum("p,pcl->lc", 1 << np.arange(planes), unpack(memory.tally[:planes]))
             spaces = counts[:, -1:]

@@ -8,7 +8,8 @@ from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.analysis.dynamics import TrapSpaces, shared_wiring
 from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
-from pyinfer.dynamics.trapspaces import explore, new_exploration
+from pyinfer.dynamics.racing import Race
+from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.evidence.steady_states import SteadyState, SteadyStates
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.findings import Claim
@@ -36,11 +37,12 @@ def surplus_claims(ensemble: Committee, stop: Stop) -> Iterator[Claim]:
     place = {wiring.nodes[node]: 2 * k for k, node in enumerate(memory.kept.tolist())}
     rows = [[[place[node] + 1 - value for node, value in state.values] for state in own] for _, own in observed[:LANES]]
     count, exact, one = 0, len(observed) <= LANES, np.uint64(1)
+    race = Race(wiring)
     for model in ensemble.models:
         if stop:
             exact = False
             break
-        explore(build_circuit(model, wiring), conditions, 0, memory, WORK)
+        race.explore(build_circuit(model, wiring), conditions, 0, memory, WORK)
         leaves = memory.leaves[: memory.sizes[0]]
         for lane, states in enumerate(rows):
             spaces = leaves[:, :, lane // 64] >> np.uint64(lane % 64) & one

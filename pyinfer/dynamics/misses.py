@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from pyinfer.dynamics.circuit import Conditions, build_circuit
 from pyinfer.dynamics.lanes import LANES, WORDS, Rows, new_rows, pack, unpack
 from pyinfer.dynamics.miss_solver import MissSolver
+from pyinfer.dynamics.racing import Race
 from pyinfer.dynamics.supports import shrink, widen_need
-from pyinfer.dynamics.trapspaces import explore, new_exploration
+from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.dynamics.wiring import upstream, wire
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
@@ -54,6 +55,7 @@ class Misses:
         self._inputs = np.array([index[x] for x in network.inputs if x in index and x not in background], np.int64)
         self._in_leaf = (2 * np.argsort(self._memory.kept)[:, None] + [0, 1]).ravel()  # where a leaf has each row
         self._edges = np.array([(index[r], index[n]) for n in index for r in regulators[n]], np.int64).reshape(-1, 2)
+        self._race = Race(wiring)
         self._rng = np.random.default_rng(0)  # it decides the speed, and no answer
         self._telling: list[Flags] = []
 
@@ -163,7 +165,7 @@ class Misses:
         for block in range(blocks):
             if stop:
                 raise Stopped
-            explore(self._circuit, conditions, block, memory, work * (self._rows // 2 + 8))
+            self._race.explore(self._circuit, conditions, block, memory, work * (self._rows // 2 + 8))
             leaves, finished[block] = memory.leaves[: memory.sizes[0]], ~memory.unfinished[0]
             misses = leaves[:, -1] & ~np.bitwise_and.reduce(leaves[:, wanted], axis=1)
             missed[block] = np.bitwise_or.reduce(misses)

@@ -1,5 +1,6 @@
 """The order in which kernels visit nodes, and the nodes on which they branch."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,12 @@ class Wiring:
         """The sources of edges that do not point forward: every cycle passes through one."""
         index = self.index
         return sorted({index[r] for node in self.nodes for r in self.regulators[node] if index[r] >= index[node]})
+
+    @cached_property
+    def hubs_first(self) -> list[int]:
+        """The feedback nodes in a good order to branch on: a hub settles most others, and so keeps the tree small."""
+        uses = Counter(source for node in self.nodes for source in self.regulators[node])
+        return sorted(self.feedback, key=lambda i: -uses[self.nodes[i]] * len(self.regulators[self.nodes[i]]))
 
 
 def wire(regulators: Regulators, observed: Iterable[str] | None = None) -> Wiring:

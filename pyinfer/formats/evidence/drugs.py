@@ -99,10 +99,12 @@ def read_pairs(
     if isinstance(source, list | tuple):
         lines = [(Location("<pairs>", n), [p] if isinstance(p, str) else list(p)) for n, p in enumerate(source, 1)]
     else:
-        rows, titles = loose_rows(source, lambda cells: any(_PAIR_TITLE.fullmatch(fold(c)) and c not in drugs for c in cells))
+        rows, titles = loose_rows(
+            source, lambda cells: any(_PAIR_TITLE.fullmatch(fold(c)) and c not in drugs for c in cells)
+        )
         notes = {i for i, title in enumerate(titles) if _NOTE_TITLE.fullmatch(fold(title))}
         if other := [t for i, t in enumerate(titles) if t and i not in notes and not _PAIR_TITLE.fullmatch(fold(t))]:
-            message = f"the column {excerpt(other[0])} may change what a row means; list only the pairs, or title it Note"
+            message = f"the column {excerpt(other[0])} may change what rows mean; keep only pairs, or title it Note"
             raise InputError(message, source_name(source))
         lines = [(where, [cell for i, cell in enumerate(cells) if cell and i not in notes]) for where, cells in rows]
     pairs = []
