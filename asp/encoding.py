@@ -60,13 +60,16 @@ class Encoding:
         yield from (fact("selectable" if selectable else "active", quoted(row)) for row in self.study.rows)
         for encoder in self.encoders:
             yield from encoder.given()
-            encoder.begin()
+            if not self.facts.stakes:
+                encoder.begin()
 
-    def program(self, engine: Engine, facts: Iterable[str], query: str, arguments: Sequence[str]) -> Program:
-        """`query` is ground at each step, like the encoders' own stepwise files."""
+    def program(
+        self, engine: Engine, facts: Iterable[str], queries: Sequence[str], arguments: Sequence[str]
+    ) -> Program:
+        """`queries` are ground at each step, like the encoders' own stepwise files."""
         base = [*self.guess.programs, "queries/selection", *(name for e in self.encoders for name in e.programs)]
         stepwise = dict.fromkeys(name for encoder in self.encoders for name in encoder.stepwise)
-        return engine.program(encoding(*base), encoding(*stepwise, query), facts, arguments)
+        return engine.program(encoding(*base), encoding(*stepwise, *queries), facts, arguments)
 
 
 def widest(study: BooleanStudy) -> Width:

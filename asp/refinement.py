@@ -48,7 +48,7 @@ class Refiner:
         # An open rule has no terms for the user's constraints to speak of; leaving them out only relaxes.
         own += [] if guess.has_open_rules else [engine.constraints]
         self.program = encoding.program(
-            engine, own, "queries/simplicity", guess.arguments if arguments is None else arguments
+            engine, own, ["queries/simplicity"], guess.arguments if arguments is None else arguments
         )
         self.switches = {row: self.program.literal(f"active({quoted(row)})") for row in study.rows if selectable}
         self.latest: Sequence[Symbol] = ()  # the shown atoms of the last model that fitted

@@ -26,7 +26,7 @@ class Relaxation:
             facts, encoders = encoding.facts, encoding.encoders
             if facts.size + facts.view_size * sum(encoder.views(rows) for encoder in encoders) <= size:
                 break
-        self.program = encoding.program(engine, encoding.begin(selectable=True, compare=False), "queries/ceiling", ())
+        self.program = encoding.program(engine, encoding.begin(selectable=True, compare=False), ["queries/ceiling"], ())
         self.rows: list[str] = []
         ground = 0
         for covered in (covered for encoder in encoders for covered in encoder.relax(rows, size)):

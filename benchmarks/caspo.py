@@ -24,11 +24,18 @@ def _rows(seeds: int, options: list[str]) -> Iterator[tuple[object, ...]]:
                 problem = (folder / "pkn.sif", folder / "dataset.csv", "--allow-constants")
                 runs.append(run_cli("infer", *problem, "--out", out, "--seed", seed, "--jobs", 1, *options))
         errors = [run.fields["mse"] for run in runs]
-        yield case, caspo_error(folder), min(errors), max(errors), max(run.cpu for run in runs)
+        yield (
+            case,
+            caspo_error(folder),
+            min(errors),
+            max(errors),
+            all(run.fields["ceiling"] == run.fields["score"] for run in runs),
+            max(run.cpu for run in runs),
+        )
 
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=f"{__doc__} Other options go to `pyinfer infer`.")
     parser.add_argument("--seeds", type=int, default=1)
     own, options = parser.parse_known_args(arguments)
-    print_table(("case", "caspo", "best seed", "worst seed", "most CPU s"), _rows(own.seeds, options))
+    print_table(("case", "caspo", "best seed", "worst seed", "proved", "most CPU s"), _rows(own.seeds, options))

@@ -147,7 +147,7 @@ def brute_score(model, study):
 def brute_fits(model, study):
     states = states_of(study)
     for condition in {state.condition for state in states.rows}:
-        clamps, seen = dict(condition), [s.values for s in states.rows if s.condition == condition]
+        clamps, seen = dict(condition), [s.values for s in states.states.values() if s.condition == condition]
         successor = {state: step(model, clamps, state) for state in product((0, 1), repeat=len(model))}
         points = [set(zip(model.nodes, state)) for state, after in successor.items() if state == after]
         if not all(any(values <= point for point in points) for values in seen):

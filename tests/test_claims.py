@@ -28,6 +28,7 @@ class Case:
     resting: dict = field(default_factory=dict)
     rows: dict = field(default_factory=dict)  # ID: clamps, node, outcome, weight
     states: dict = field(default_factory=dict)  # ID: values, weight
+    kept: dict = field(default_factory=dict)  # ID: the nodes of a state that count
 
     def rules(self, node):
         own = {(source, sign) for source, target, sign in self.graph if target == node}
@@ -44,6 +45,7 @@ class Case:
         if row in self.states:
             values = self.states[row][0]
             clamps = {node: values.get(node, value) for node, value in self.resting.items()}
+            values = {node: values[node] for node in self.kept.get(row, values)}
             points = [s for s in product((0, 1), repeat=3) if step(model, clamps, s) == s]
             return max(
                 (sum(s[NODES.index(n)] == v for n, v in values.items()) / len(values) for s in points), default=0
@@ -66,8 +68,26 @@ class Case:
             total += float(weight) * prod(self.agreement(model, other) for other in (row, *above))
         return total
 
+    def blamed(self, conflict):
+        """The rows of a conflict, with its values in place of their states."""
+        return {*conflict.rows, *(f"{s}:{n}" for s, n, _ in conflict.values)} - {s for s, _, _ in conflict.values}
+
+    @property
+    def parts(self):
+        """The weights, with those of a state's values in its place."""
+        values = {f"{row}:{n}": self.weights[row] / len(s) for row, (s, _) in self.states.items() for n in s}
+        return {row: weight for row, weight in self.weights.items() if row not in self.states} | values
+
+    def cut(self, rows):
+        """A case and its rows, from rows of which some are values."""
+        kept = {row: {n for n in s if row in rows or f"{row}:{n}" in rows} for row, (s, _) in self.states.items()}
+        return replace(self, kept=kept), [row for row in self.weights if row in rows or kept.get(row)]
+
     def fits(self, rows=None):
         rows = self.weights if rows is None else rows
+        if not self.weights.keys() >= set(rows):
+            case, rows = self.cut(rows)
+            return case.fits(rows)
         return [model for model in self.models if all(self.agreement(model, row) == 1 for row in rows)]
 
     def write(self, folder):
@@ -178,15 +198,16 @@ def test_explain(seed, tmp_path):
         return
     assert found.ceiling >= max(map(case.score, case.models)) * (1 - 1e-12)
     for conflict in found.conflicts:
-        assert not (case if conflict.mechanisms else replace(case, necessary={}, group={})).fits(conflict.rows)
-        assert conflict.minimal and all(case.fits(set(conflict.rows) - {row}) for row in conflict.rows)
+        rows = case.blamed(conflict)
+        assert not (case if conflict.mechanisms else replace(case, necessary={}, group={})).fits(rows)
+        assert conflict.minimal and all(case.fits(rows - {row}) for row in rows)
     assert found.details["drop_proved"]
     check_cures(case, found)
 
 
 def check_cures(case, found):
     """The rows to drop are the lightest, and the edges to add are as the explanation says."""
-    weights = case.weights
+    weights = case.parts
     drops = (rows for size in range(len(weights) + 1) for rows in combinations(weights, size))
     least = min(sum(map(weights.get, rows)) for rows in drops if case.fits(weights.keys() - rows))
     assert sum(map(weights.get, found.drop)) == least

@@ -260,12 +260,14 @@ def test_explain(seed, tmp_path):
 @pytest.mark.parametrize("seed", range(24))
 def test_infer_finds_the_best_score(seed, method, measured, tmp_path):
     study = (case := random_case(seed, measured)).load(tmp_path)
-    result, best = pyinfer.infer(study, method=method, effort=0.02, jobs=1), max(case.judge(m)[0] for m in case.models)
+    result, best = (
+        pyinfer.infer(study, method=method, effort=1 if method == "auto" else 0.02, jobs=1),
+        max(case.judge(m)[0] for m in case.models),
+    )
     assert result.score == pytest.approx(case.judge(rules_of(result.model))[0])
     assert result.ceiling is None or result.ceiling >= best - 1e-9
     assert result.score == pytest.approx(best)
-    if any("least error" in claim.text and claim.status == "proved" for claim in result.claims):
-        assert result.ceiling == pytest.approx(best)
+    assert method == "genetic" or result.fits or result.ceiling == result.score
 
 
 @pytest.mark.parametrize("seed", range(0, 36, 2))

@@ -115,14 +115,15 @@ def test_explanations_equal_brute_force(solver, study):
     if not states_of(study).rows:
         assert found.ceiling >= max(brute_score(model, study) for model in all_models(study)) - 1e-9
     assert found.conflicts
+    study = study.split()
     for conflict in found.conflicts:
-        part = study.without(set(study.rows) - set(conflict.rows))
+        part = study.only([*conflict.rows, *(f"{state}:{node}" for state, node, _ in conflict.values)])
         assert conflict.minimal
         assert not fitting_models(waive_all_but(part, conflict.mechanisms))
         for mechanism in conflict.mechanisms:
             assert fitting_models(waive_all_but(part, set(conflict.mechanisms) - {mechanism}))
         if states_of(study).mode == "fixed":
-            assert all(fitting_models(part.without([row])) for row in conflict.rows)
+            assert all(fitting_models(part.without([row])) for row in part.rows)
     if states_of(study).mode == "fixed":
         drops = (rows for size in range(len(study.rows) + 1) for rows in combinations(study.rows, size))
         weight = {rows: sum(study.rows[row].weight for row in rows) for rows in drops}

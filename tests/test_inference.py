@@ -40,7 +40,7 @@ def fields(result, code=0):
 
 def test_contradictory_rows_trigger_the_fallback(cli, drought):
     result = fields(cli("infer", drought, "--out", "out", "--json", *QUICK))
-    assert (result["exact"], result["method"], result["fits"]) == ("unsatisfiable", "genetic", False)
+    assert (result["exact"], result["method"], result["fits"]) == ("unsatisfiable", "exact", False)
     assert result["score"] == result["ceiling"] == 18 > result["score_before"]
     assert sorted(conflict["rows"] for conflict in result["conflicts"]) == [["19"], ["20"]]
     again = fields(cli("score", "out/model.bnet", drought, "--json"))
@@ -109,7 +109,7 @@ def test_bad_options_are_named_and_leave_nothing_behind(cli, drought, option, me
 def test_constraints_bind_the_exact_engine_and_the_fallback(cli, drought):
     Path("mine.lp").write_text(':- uses("Phosphatase","ROS").\n')
     result = pyinfer.infer(drought, constraints=["mine.lp"], effort=0.1)
-    assert result.method == "genetic"
+    assert result.ceiling == result.score == pyinfer.infer(drought, constraints=["mine.lp"], method="genetic").score
     assert "ROS" not in result.model["Phosphatase"].signs
     assert result.score < 18
 

@@ -100,6 +100,8 @@ class Mix(Case):
     def fits(self, rows=None):
         """Once a state is left out, the others under its condition are no longer the only ones."""
         rows = list(self.weights if rows is None else rows)
+        if not self.weights.keys() >= set(rows):
+            return super().fits(rows)
         lapsed, loose = {self.held(row) for row in self.states if row not in rows}, replace(self, mode="fixed")
         cases = {row: loose if row in self.states and self.held(row) in lapsed else self for row in rows}
         return [model for model in self.models if all(cases[row].meets(model, row) for row in rows)]
@@ -223,7 +225,7 @@ def test_score(seed, tmp_path):
 @pytest.mark.parametrize("method", ["exact", "genetic", "auto"])
 def test_infer(seed, method, tmp_path):
     case = random_mix(seed)
-    result = pyinfer.infer(case.write(tmp_path), method=method, effort=1 if method == "exact" else 0.02, jobs=1)
+    result = pyinfer.infer(case.write(tmp_path), method=method, effort=0.02 if method == "genetic" else 1, jobs=1)
     fits = case.fits()
     assert result.exact == ("skipped" if method == "genetic" else "satisfiable" if fits else "unsatisfiable")
     assert result.fits == bool(fits)
@@ -231,6 +233,7 @@ def test_infer(seed, method, tmp_path):
     if fits or method != "exact":
         assert result.model in (fits or case.models)
         assert result.score == pytest.approx(case.score(result.model)) == case.best
+        assert fits or method != "auto" or result.ceiling == result.score
     else:
         assert result.model is None and result.conflicts
 
@@ -311,9 +314,9 @@ def test_explain(seed, tmp_path):
     assert found.conflicts and case.best - 1e-9 <= found.ceiling <= found.max_score
     for conflict in found.conflicts:
         loose = case if conflict.mechanisms else replace(case, necessary={}, group={}, family="monotone")
-        assert not loose.fits(conflict.rows)
-        assert conflict.minimal and all(case.fits(set(conflict.rows) - {row}) for row in conflict.rows)
-    weights = case.weights
+        assert not loose.fits(rows := case.blamed(conflict))
+        assert conflict.minimal and all(case.fits(rows - {row}) for row in rows)
+    weights = case.parts if case.mode == "fixed" else case.weights
     assert case.fits(weights.keys() - set(found.drop))
     dropped, kept = ({case.held(row) for row in case.states if (row in found.drop) == side} for side in (True, False))
     assert found.details["drop_proved"] == (case.mode == "fixed" or dropped.isdisjoint(kept))

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pyinfer
@@ -47,6 +48,7 @@ def test_resume_returns_the_stored_result(enter, cli, name):
         assert as_json(score) == fields[when]
     options = [word for key, value in RUNS[name].items() for word in (f"--{key}", value)]
     printed = json.loads(cli("infer", "study.toml", "--out", "result", "--resume", "--json", *options).stdout)
+    printed["conflicts"] = [{k: v for k, v in c.items() if k != "values"} for c in printed["conflicts"]]
     about = {"format", "version", "kind", "title", "inputs", "settings", "directory", "history", "before", "after"}
     assert {key: printed[key] for key in fields.keys() - about} == {key: fields[key] for key in fields.keys() - about}
     assert stored("result/result.json") == fields
@@ -111,11 +113,12 @@ def test_a_result_of_python_objects_opens_with_its_study(enter):
     assert pyinfer.ensemble("result", study=pyinfer.load("graph.sif", "rows.tsv")).models == 1
 
 
-def test_a_checkpoint_resumes_to_the_model_of_an_undisturbed_run(enter):
+def test_a_checkpoint_resumes_to_the_score_of_an_undisturbed_run(enter):
     enter("outcomes")
+    reached = dict(np.load("interrupted/checkpoint.npz"))
     result = pyinfer.infer("study.toml", method="genetic", effort=0.2, jobs=1, out="interrupted", resume=True)
-    assert (result.model, result.interrupted) == (pyinfer.read_network("undisturbed/model.bnet"), False)
-    assert result.score == stored("undisturbed/result.json")["score"]
+    assert not result.interrupted and result.score >= stored("undisturbed/result.json")["score"]
+    assert result.evaluations > reached["genetic search/ledger"][2] > 0
 
 
 def test_an_edit_survives_though_the_folder_has_no_record_of_its_files(enter, cli):

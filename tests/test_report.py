@@ -104,7 +104,7 @@ def test_the_verdict_claims_no_more_than_was_proved(result, changes, said, unsai
 @pytest.mark.parametrize(
     "doubt",
     [
-        Claim("sampled", "a longer search may fit better."),
+        Claim("note", "Sampled, not proved: a longer search may fit better, and other models fit as well."),
         Claim("sampled", "the tree search proves nothing about better or smaller models."),
         Claim("sampled", "9 launches, of which 3 gave a network; none is proved best"),
     ],

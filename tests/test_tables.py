@@ -148,7 +148,7 @@ def test_steady_states():
     assert (first.id, first.values, first.weight) == ("wt", {("A", 1), ("In", 1)}, 1)
     assert (second.values, second.condition, second.weight) == ({("In", 1), ("Ca2+", 0)}, {("A", 0)}, 2)
     assert read(resolve(MODEL, {"wt": {"A": 1, "In": "ON"}}, {})).block(SteadyStates).rows == (first,)
-    for text, message in {",A,Inn / s,1,1": "did you mean 'In'", "A,In / 1,0.5": "t.csv:2: expected 0, 1"}.items():
+    for text, message in {",A,Inn / s,1,1": "did you mean 'In'", "A,In / 1,1.5": "t.csv:2: expected 0, 1"}.items():
         with pytest.raises(InputError, match=message):
             study(text)
 

@@ -1,15 +1,17 @@
 """What a kind of evidence adds to a logic program. Each kind has a class `Encoder` in its module of asp/evidence/."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from fractions import Fraction
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pyinfer.asp.core.guess import Guess
 from pyinfer.asp.core.program import Program
 from pyinfer.dynamics.subspaces import Subspaces
 from pyinfer.dynamics.wiring import wire
-from pyinfer.model.evidence import Evidence
+from pyinfer.model.evidence import Evidence, Values, value_points
 from pyinfer.model.network import Network
 from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.driver import quoted
 from pyinfer.runtime.errors import InputError
 
 Block = TypeVar("Block", bound=Evidence[Any])
@@ -26,6 +28,23 @@ class Facts(Subspaces):
         self.study, self.guess, self.horizon = study, guess, horizon
         self.checking = 0.0  # the evaluator's work since it was last charged, in ground rules
         self.watched: Collection[int] | None = None  # those of `Program.watched` that hold in the candidate's answer
+        self.stakes: list[Fraction] = []  # what each item of optimum.lp is worth
+        self.surplus = 0.0  # by how much a model that lost none would exceed the study's ceiling
+
+    def stake(self, row: str, points: Fraction) -> int:
+        """A new item, which is lost if the row scores nothing."""
+        self.add("stake", "step", item := len(self.stakes), quoted(row))
+        self.stakes.append(points)
+        self.size += 4
+        return item
+
+    def stake_values(self, row: str, weight: float, values: Values, state: object) -> None:
+        """The items of a row that scores its mean agreement with a state."""
+        for node, value in values:
+            worst, more = value_points(weight, len(values), value)
+            self.add("wants", self.stake(row, more), state, quoted(node), int(value > 0.5))
+            if worst:
+                self.stake(row, worst)
 
 
 class Encoder(Generic[Block]):
@@ -78,6 +97,20 @@ class Encoder(Generic[Block]):
     def relax(self, rows: Sequence[str], size: float) -> Iterator[Sequence[str]]:
         """Add what these rows need, in order and up to a size of the facts, and give the rows as they are covered."""
         yield self.tried()
+
+    def stake(self) -> bool:
+        """In place of all else, add the items of optimum.lp: what a model is sure to lose of the block's `ceiling`.
+
+        True if it never loses more.
+        """
+        losses = {row.id: Fraction(repr(self.block.least_loss(row))) for row in self.block.rows}
+        if any(losses.values()):
+            self.begin()
+            self.open_all()
+        for row in filter(losses.get, losses):
+            self.facts.add("needed", "step", quoted(row))
+            self.facts.stake(row, losses[row])
+        return self.exact and all(losses[row.id] == Fraction(repr(row.weight)) for row in self.block.rows)
 
     def export(self, exhaustive: bool) -> list[str]:
         """Add all that needs no refinement, and say what that leaves out."""

@@ -24,7 +24,7 @@ LISTED_TERMS = 200  # a given rule with more prime implicants shows none of them
 
 
 def cubes(space: RuleSpace) -> int:
-    return prod(1 + sum((name, sign) in space.literals for sign in (1, -1)) for name in space.regulators)
+    return prod(2 if sign else 3 for sign in space.signs.values())
 
 
 def form(space: RuleSpace, width: Width) -> str:

@@ -1,52 +1,19 @@
 """The python-sat back end: clingo grounds, and CaDiCaL solves."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from clingo import Symbol
-from pysat.examples.rc2 import RC2Stratified
-from pysat.formula import WCNF
 from pysat.solvers import Solver
 
 from pyinfer.asp.core.clauses import Completion
+from pyinfer.asp.core.maxsat import BACK_END, OutOfBudget, in_a_thread, least_cost, solve_in_slices
 from pyinfer.asp.core.program import SHOWN, Bound, Program, Reader, Reply
 from pyinfer.runtime.driver import Answer
 from pyinfer.runtime.run import Stop
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
-BACK_END = "cadical195"
-SLICE = 2000  # conflicts between two looks at the clock
 CHECK_PRICE = 1000  # in conflicts, of a model that turns out to have unfounded atoms
-
-
-class _OutOfBudget(Exception):
-    pass
-
-
-def _in_a_thread(function: Callable[P, T]) -> Callable[P, T]:
-    """On the main thread python-sat takes Ctrl-C for itself, and jumps out of the solver with an error."""
-
-    @wraps(function)
-    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(function, *arguments, **keywords).result()
-
-    return call
-
-
-def _solve_in_slices(solver: Any, assumptions: Sequence[int], until: float, stop: Stop) -> bool:
-    """`until` counts all the conflicts that the solver has ever had."""
-    while not stop and (left := until - solver.accum_stats()["conflicts"]) > 0:
-        solver.conf_budget(int(min(SLICE, left + 1)))
-        if (verdict := solver.solve_limited(assumptions)) is not None:
-            return bool(verdict)
-    raise _OutOfBudget
 
 
 class SatProgram(Program):
@@ -69,7 +36,7 @@ class SatProgram(Program):
         for nogood in nogoods:
             self.completion.rule(False, [], nogood)
 
-    @_in_a_thread
+    @in_a_thread
     def solve(
         self, assumptions: Sequence[int], conflicts: float, stop: Stop, most: int = 1, read: Reader = list
     ) -> Reply:
@@ -82,7 +49,7 @@ class SatProgram(Program):
         checks, watched = 0, []
         try:
             while not most or len(models) < most:
-                if not _solve_in_slices(
+                if not solve_in_slices(
                     solver, [*assumed, listing], began + conflicts - (checks - len(models)) * CHECK_PRICE, stop
                 ):
                     answer = "unsatisfiable"
@@ -95,7 +62,7 @@ class SatProgram(Program):
                 models.append(read([atom for atom, variable in self._shown.items() if variable in true]))
                 watched.append({x for x in self.watched if self.completion.variable(x) in true})
                 solver.add_clause([-listing, *(-v if v in true else v for v in self._shown.values())])
-        except _OutOfBudget:
+        except OutOfBudget:
             pass
         blamed = solver.get_core() if answer == "unsatisfiable" else None
         core = frozenset(assumed[variable] for variable in blamed or () if variable in assumed)
@@ -110,16 +77,16 @@ class SatProgram(Program):
         reply = self.solve(assumptions, conflicts, stop, most)
         return len(reply.models), reply.exhausted
 
-    @_in_a_thread
     def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
         """Loops go unchecked here, which can only lower the bound."""
-        formula = WCNF()
-        for literal, cost in costs.items():
-            formula.append([-self.completion.variable(literal)], weight=cost)
-        formula.extend(self.translate())
-        with RC2Stratified(formula, solver=BACK_END) as maxsat:
-            oracle = maxsat.oracle
-            maxsat._call_oracle = lambda assumptions, **_: _solve_in_slices(oracle, assumptions, conflicts, stop)
-            with suppress(_OutOfBudget):
-                maxsat.compute()
-            return Bound(maxsat.cost, oracle.accum_stats()["conflicts"])
+        spent = 0
+
+        def solve(solver: Any, assumptions: Sequence[int]) -> bool:
+            nonlocal spent
+            try:
+                return solve_in_slices(solver, assumptions, conflicts, stop)
+            finally:
+                spent = solver.accum_stats()["conflicts"]
+
+        costs = {self.completion.variable(literal): cost for literal, cost in costs.items()}
+        return Bound(least_cost(self.translate(), costs, solve).cost, spent)

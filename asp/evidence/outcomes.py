@@ -16,6 +16,7 @@ from pyinfer.asp.core import encoder
 from pyinfer.asp.core.encoder import Exclude, Facts
 from pyinfer.asp.core.program import Program
 from pyinfer.asp.evidence.outcome_checks import Checker, Failure, Subspace
+from pyinfer.asp.evidence.outcome_stakes import add_stakes
 from pyinfer.dynamics.subspaces import SUBSPACES
 from pyinfer.evidence.outcomes import Experiment, Outcomes
 from pyinfer.model.evidence import Condition
@@ -114,11 +115,7 @@ class Encoder(encoder.Encoder[Outcomes]):
         block, facts, space = self.block, self.facts, self.facts.study.space
         assert isinstance(space, ModelSpace)
         ranks, above = block.ranks(space.inputs)
-        # Should a node become an input, knocking it out would no longer put a row below others.
-        free = (rules for rules in space.values() if rules.may_be_input and not rules.fixed)
-        movable = {(rules.node, 0) for rules in free if (rules.node, 1) in rules.literals}
-        if not block.resting and any(not movable.isdisjoint(row.condition) for row in block.rows):
-            above = []
+        above = above if block.has_fixed_ranks(space) else []
         upper = {rank for others in above for rank in others}
         parents = {row.id for row, rank in zip(block.rows, ranks) if rank in upper}
         for clamps in self._conditions(rows):
@@ -131,6 +128,9 @@ class Encoder(encoder.Encoder[Outcomes]):
         for rank, others in enumerate(above):
             for other in others:
                 facts.add("above", other, rank)
+
+    def stake(self) -> bool:
+        return isinstance(self.facts.study.space, ModelSpace) and add_stakes(self.block, self.facts)
 
     def export(self, exhaustive: bool) -> list[str]:
         facts, gaps = self.facts, []

@@ -1,6 +1,7 @@
 """Minimal sets of rows and mechanisms that contradict each other, and the cheapest rows to drop."""
 
 from collections.abc import Callable, Collection, Sequence
+from fractions import Fraction
 from functools import cache
 from math import fsum, lcm
 from typing import NamedTuple
@@ -8,17 +9,18 @@ from typing import NamedTuple
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.guess import Scope, Width
 from pyinfer.asp.core.rules import MAX_TABLE
-from pyinfer.asp.core.waivers import givens, waivers
+from pyinfer.asp.core.waivers import waivers
 from pyinfer.asp.encoding import NARROW, UNROLLED, WIDEST, Encoding, guess_of, wide_encodings
-from pyinfer.asp.queries.fitting import Fit, find_fit, relax
+from pyinfer.asp.queries.fitting import Fit, find_fit, relax, suits_pairs
+from pyinfer.asp.queries.wording import in_words
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.relaxation import Relaxation
-from pyinfer.model.findings import Conflict
+from pyinfer.model.findings import ROUNDING, Conflict
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import Answer
-from pyinfer.runtime.errors import listing
+from pyinfer.scoring.state_table import StateTable, is_plain
 
-TOLD_ROWS = 8  # a larger conflict is told by its IDs alone
+MOST_VALUE_CONFLICTS = 20
 
 
 class Diagnosis(NamedTuple):
@@ -30,13 +32,29 @@ class Diagnosis(NamedTuple):
 
 def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = None) -> Diagnosis:
     """For a study that is proved unsatisfiable; noise is never blamed. With `most`, stop at that many conflicts."""
-    if study.noisy:
-        firm = study.without(study.noisy)
+    split = study.split()
+    if split.noisy:
+        firm = split.without(split.noisy)
         if (fit := find_fit(firm, engine)).answer != "unsatisfiable":
             return Diagnosis([], study.ceiling, [], fit.answer == "satisfiable")
-        found, noise = diagnose(firm, fit, engine, most), sum(study.rows[row].weight for row in study.noisy)
+        found, noise = _diagnose(firm, fit, engine, most), sum(split.rows[row].weight for row in split.noisy)
         ceiling = found.ceiling + noise if found.ceiling < firm.max_score else study.max_score
-        return found._replace(ceiling=min(ceiling, study.ceiling))
+        found = found._replace(ceiling=min(ceiling, study.ceiling))
+    elif split is study or (not engine.constraints and suits_pairs(study)):
+        found = _diagnose(split, fit, engine, most)
+    else:
+        again = find_fit(split, engine)
+        found = _diagnose(*((split, again) if again.answer == "unsatisfiable" else (study, fit)), engine, most)
+    states = {row.id: origin[0] for block in split.evidence for row in block.rows if (origin := block.origin(row))}
+    named = (dict.fromkeys(row if row in study.rows else states[row] for row in c.rows) for c in found.conflicts)
+    conflicts = [conflict._replace(rows=tuple(rows)) for conflict, rows in zip(found.conflicts, named)]
+    lowered = found.ceiling < split.max_score * (1 - ROUNDING)
+    return found._replace(conflicts=conflicts, ceiling=found.ceiling if lowered else study.ceiling)
+
+
+def _diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None) -> Diagnosis:
+    if not engine.constraints and suits_pairs(study):
+        return _diagnose_values(study, engine, most)
     encoding = fit.refiner.encoding if fit.refiner else Encoding(study, Scope(NARROW[0]))
     relaxation = fit.relaxation
     if not relaxation or (len(relaxation.rows) < len(study.rows) and 4 * relaxation.size < engine.groundable):
@@ -71,10 +89,53 @@ def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = N
                 conflicts.append(conflict)
             known.append(conflict.rows)
             drop = cheapest_drop(study, known, engine)
-    losses = {row.id: block.least_loss(row) for block in study.evidence for row in block.rows}
-    certain = fsum(min(map(losses.__getitem__, rows), default=0) for rows in apart or [c.rows for c in conflicts])
-    ceiling = min(ceiling, study.ceiling, study.max_score - certain)
+    ceiling = min(ceiling, _ceiling(study, apart or [conflict.rows for conflict in conflicts]))
     return Diagnosis(sorted(conflicts, key=lambda c: len(c.rows)), ceiling, drop, cured)
+
+
+def _ceiling(study: BooleanStudy, apart: Sequence[Sequence[str]]) -> float:
+    """From conflicts that share no row. Of each, a row is missed that is not hard."""
+    losses = {row.id: block.least_loss(row) for block in study.evidence for row in block.rows}
+    hard = set(study.hard)
+    certain = fsum(min((losses[row] for row in rows if row not in hard), default=0) for rows in apart)
+    return min(study.ceiling, study.max_score - certain)
+
+
+def _diagnose_values(study: BooleanStudy, engine: Engine, most: int | None) -> Diagnosis:
+    """Without encoding rules, and so without telling which mechanisms are to blame. Each row is one value."""
+    from pyinfer.asp.states.solving import StateSolver, affordable_part
+
+    if not (table := affordable_part(whole := StateTable(study), engine)):
+        return Diagnosis([], study.ceiling, [], False)
+    solver, rows = StateSolver(table, engine), enumerate(state.rows for state in table.states)
+    cells = {row.id: (table.index[row.seen[0][0]], s) for s, own in rows for row in own if row.seen}
+    names = {cell: name for name, cell in cells.items()}
+
+    def test(some: list[str], checking: bool = True) -> tuple[Answer, Collection[str]]:
+        answer, core = solver.meet([cells[name] for name in some])
+        doubtful = checking and answer == "satisfiable" and not table.has_rules(solver.cells)
+        return "undecided" if doubtful else answer, [names[cell] for cell in core]
+
+    shaped = any(not is_plain(rules) and not rules.bare for rules in table.space.values())
+    conflicts: list[Conflict] = []
+    left = list(cells)
+    with engine.share(0.5) as solver.engine:
+        while len(conflicts) < (most or MOST_VALUE_CONFLICTS) and (core := test(left, checking=False)[1]):
+            core, minimal = _shrink(list(core), test)
+            conflicts.append(in_words(study, core, None if shaped else [], minimal, False))
+            left = [name for name in left if name not in core]
+    known = [conflict.rows for conflict in conflicts]
+    ceiling, drop, cured = _ceiling(study, known), cheapest_drop(study, known, engine), False
+    if most is None:  # the cheapest values to drop are those that a best model misses
+        soft = study.softened() if len(study.hard) == len(study.rows) else study
+        solver.engine = engine
+        best = (solver if soft is study else StateSolver(StateTable(soft.only(cells)), engine)).best()
+        ceiling = min(ceiling, best.ceiling + (study.ceiling - table.study.ceiling))
+        if best.model:
+            drop = [names[cell] for cell in best.missed]
+            lost = fsum(soft.rows[name].weight for name in drop)
+            cured = table is whole and soft.ceiling - lost >= best.ceiling - ROUNDING * soft.max_score
+    return Diagnosis(sorted(conflicts, key=lambda conflict: len(conflict.rows)), ceiling, drop, cured)
 
 
 def _blamed(study: BooleanStudy, fit: Fit) -> list[str]:
@@ -102,8 +163,8 @@ def _testing_scopes(study: BooleanStudy, engine: Engine) -> list[Scope]:
 def minimal_conflict(study: BooleanStudy, rows: Sequence[str], engine: Engine) -> Conflict:
     """Shrink rows that contradict each other, then find the mechanisms that make them do so."""
     if engine.exhausted:
-        return _in_words(study, rows, None, False, engine)
-    part, mechanisms, facts = waivers(study.without(study.rows.keys() - set(rows)), bool(engine.constraints))
+        return in_words(study, rows, None, False, bool(engine.constraints))
+    part, mechanisms, facts = waivers(study.only(rows), bool(engine.constraints))
     scopes = _testing_scopes(part, engine)
 
     @cache
@@ -129,7 +190,7 @@ def minimal_conflict(study: BooleanStudy, rows: Sequence[str], engine: Engine) -
     suspects = suspects if answer == "unsatisfiable" else mechanisms
     names, names_proved = _shrink(list(suspects), lambda some: test(rows, some)[::2])
     blamed = [mechanisms[name] for name in names] if names_proved else None
-    return _in_words(study, rows, blamed, rows_proved and names_proved, engine)
+    return in_words(study, rows, blamed, rows_proved and names_proved, bool(engine.constraints))
 
 
 def _shrink(
@@ -149,26 +210,6 @@ def _shrink(
     return needed, proved
 
 
-def _in_words(
-    study: BooleanStudy, rows: Sequence[str], mechanisms: list[str] | None, minimal: bool, engine: Engine
-) -> Conflict:
-    """Mechanisms are None if it is not known which are to blame."""
-    part = study.without(study.rows.keys() - set(rows))
-    told = [f"{name} ({row})" for name, row in part.rows.items()]
-    if len(told) > TOLD_ROWS:
-        text = f"Rows {listing(part.rows, most=30)} cannot all hold"
-    elif len(told) > 1:
-        text = f"Rows {', '.join(told[:-1])} and {told[-1]} cannot {'both' if len(told) == 2 else 'all'} hold"
-    else:
-        text = f"Row {told[0]} cannot hold" if told else "No model is allowed"
-    text += "".join(f" as {block.exclusive}" for block in part.evidence if block.exclusive)
-    assumed = [*(["the mechanisms hold"] if mechanisms is None else mechanisms), *givens(part)]
-    assumed += ["your constraints apply"] * bool(engine.constraints)
-    text += f", given the graph and that {'; '.join(assumed)}." if assumed else " with any rules that the study allows."
-    text += "" if minimal else " (Not proved minimal.)"
-    return Conflict(tuple(part.rows), tuple(mechanisms or ()), text, minimal)
-
-
 def cheapest_drop(study: BooleanStudy, conflicts: Sequence[Sequence[str]], engine: Engine) -> list[str]:
     """The lightest rows that hit every conflict, and of those the fewest. Weights are never rounded."""
     from pysat.examples.rc2 import RC2
@@ -176,6 +217,7 @@ def cheapest_drop(study: BooleanStudy, conflicts: Sequence[Sequence[str]], engin
 
     involved = set().union(*conflicts)
     weights = {name: weight for name, weight in study.weights.items() if name in involved}
+    weights |= dict.fromkeys(involved.intersection(study.hard), sum(weights.values(), Fraction(1)))
     variables = {name: number for number, name in enumerate(weights, 1)}
     scale, formula = (len(weights) + 1) * lcm(*(weight.denominator for weight in weights.values())), WCNF()
     formula.extend([[variables[row] for row in rows] for rows in conflicts if rows])

@@ -5,15 +5,18 @@ from typing import NamedTuple
 from pyinfer.asp.core.constraints import obeys
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.guess import Scope
-from pyinfer.asp.encoding import UNROLLED, Encoding, scopes
+from pyinfer.asp.encoding import UNROLLED, WIDEST, Encoding, guess_of, scopes
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.relaxation import Relaxation
+from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.model.network import Network
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import Answer
+from pyinfer.scoring.state_table import is_tabular
 from pyinfer.scoring.study import fits_candidate
 
 MAX_RELAXATION = 800_000  # ground rules, about 300 MB
+MOST_ENCODED = 150_000  # ground rules
 
 
 class Fit(NamedTuple):
@@ -35,10 +38,24 @@ def relax(encoding: Encoding, engine: Engine, share: float) -> Relaxation:
     return Relaxation(encoding.study, engine, rows, min(MAX_RELAXATION, share * engine.groundable))
 
 
+def suits_pairs(study: BooleanStudy) -> bool:
+    """Whether it has steady states alone, and its rules are too large to be worth encoding."""
+    if not is_tabular(study) or not (block := study.block(SteadyStates)):
+        return False
+    guess = guess_of(study, WIDEST)
+    size = guess.size(guess.regulators) * len(block.states)
+    # Pairs grow with the square of the states.
+    return not guess.distinct or size > max(MOST_ENCODED, len(block.states) ** 2 * len(guess.regulators))
+
+
 def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> Fit:
     """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
     if study.rounded:
         return Fit("unsatisfiable")
+    if not engine.constraints and suits_pairs(study):
+        from pyinfer.asp.states.solving import fit_of
+
+        return Fit(*fit_of(study, engine))
     # Where checking takes a solver too, a mere guess is not worth it.
     if (study.draft or not study.completed) and is_fit(study.first_model, study, engine):
         return Fit("satisfiable", study.first_model)

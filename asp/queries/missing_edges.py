@@ -12,7 +12,7 @@ from pyinfer.asp.encoding import Encoding, guess_of, scopes, widest
 from pyinfer.asp.queries.fitting import find_fit
 from pyinfer.asp.queries.simplest import descend
 from pyinfer.asp.refinement import Refiner
-from pyinfer.evidence.steady_states import SteadyState, SteadyStates
+from pyinfer.evidence.steady_states import State, SteadyStates
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
@@ -57,10 +57,10 @@ def _reasons(study: RuleStudy) -> Iterator[str]:
         seen: dict[tuple[int, ...], tuple[str, int]] = {}
         for state, values in states:
             if regulators and values.keys() >= {node, *regulators} and node not in dict(state.condition):
-                other, value = seen.setdefault(tuple(values[name] for name in regulators), (state.id, values[node]))
+                other, value = seen.setdefault(tuple(values[name] for name in regulators), (state.name, values[node]))
                 if value != values[node]:
                     yield (
-                        f"No rule of any kind would do for {node}: {other} and {state.id} differ in it, "
+                        f"No rule of any kind would do for {node}: {other} and {state.name} differ in it, "
                         f"yet agree on all its regulators ({listing(regulators)})"
                     )
                     break
@@ -97,8 +97,8 @@ def _from_steady_states(study: RuleStudy, engine: Engine) -> tuple[MissingEdges 
     return None, MOST_EDGES + 1
 
 
-def _states(study: RuleStudy) -> tuple[SteadyState, ...]:
-    return block.rows if (block := study.block(SteadyStates)) else ()
+def _states(study: RuleStudy) -> tuple[State, ...]:
+    return tuple(block.states.values()) if (block := study.block(SteadyStates)) else ()
 
 
 def _state_facts(study: RuleStudy) -> Iterator[str]:

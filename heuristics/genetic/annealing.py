@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import count_bits
+from pyinfer.heuristics.genetic.forms import OTHER, form_of
 from pyinfer.heuristics.genetic.genome import (
     DRAFTED,
     FIRST_SIZE,
+    INHIBITORS,
     POOL,
     SLOTS,
     WIDE,
@@ -49,6 +51,20 @@ class Climate(NamedTuple):
     target: float  # stop at this score
     tolerance: float
     affordable: float = math.inf  # work per candidate; each doubling past it costs as much as DOUBLING_COST literals
+    allowed_changes: int = 0  # each further changed rule costs `excess_cost` more
+    excess_cost: float = 0.0
+
+
+class Front(NamedTuple):
+    """The best candidate for each number of changed rules, from 0 up to as many as it has room for."""
+
+    genomes: NDArray[np.int64]  # (points, nodes, 1 + most primes)
+    scores: NDArray[np.float64]
+    burdens: NDArray[np.int64]
+
+
+def new_front(points: int, genome: Genome) -> Front:
+    return Front(np.zeros((points, *genome.shape), np.int64), np.full(points, -math.inf), np.zeros(points, np.int64))
 
 
 class Chain(NamedTuple):
@@ -61,20 +77,35 @@ class Chain(NamedTuple):
     undo: Genome  # (MOST_MOVES + 1,) the rules that the last step replaced, and room for a new one
     moved: NDArray[np.int64]  # (MOST_MOVES,) their nodes
     rng: Rng
+    front: Front
 
 
-def new_chain(genome: Genome, rng: Rng) -> Chain:
+def new_chain(genome: Genome, rng: Rng, front: Front | None = None) -> Chain:
     undo = np.zeros((MOST_MOVES + 1, genome.shape[1]), np.int64)
     record, counts = np.array([-math.inf]), np.zeros(2, np.int64)
-    return Chain(genome.copy(), genome.copy(), record, counts, undo, np.zeros(MOST_MOVES, np.int64), rng)
+    return Chain(
+        genome.copy(),
+        genome.copy(),
+        record,
+        counts,
+        undo,
+        np.zeros(MOST_MOVES, np.int64),
+        rng,
+        front or new_front(0, genome),
+    )
 
 
 @subroutine
 def _burden(loci: Loci, node: int, row: Masks) -> int:
     used, literals = 0, loci.facts[node, FIRST_SIZE] if row[0] == WIDE else 0
+    common, singles = -1, 0
     for t in range(1, row[0] + 1):
-        used |= row[t]
-        literals += count_bits(row[t])
+        used, common, literals = used | row[t], common & row[t], literals + count_bits(row[t])
+        singles |= row[t] if row[t] & row[t] - 1 == 0 else 0
+    if len(loci.rarity) and used:
+        form = form_of(row[0], literals, used, common, singles, loci.facts[node, INHIBITORS])
+        width = min(count_bits(used), len(loci.rarity) - 1)
+        literals = loci.rarity[width, form] + (form == OTHER) * loci.rarity[width, -1] * (literals - count_bits(used))
     changed = loci.facts[node, DRAFTED] and not same_rule(row, loci.first[node])
     return int(count_bits(used & loci.facts[node, POOL]) * POOL_EDGE + changed * CHANGED_RULE + literals)
 
@@ -82,7 +113,19 @@ def _burden(loci: Loci, node: int, row: Masks) -> int:
 @inline
 def _cost(burden: int, climate: Climate) -> float:
     pool, changed, literals = burden // POOL_EDGE, burden % POOL_EDGE // CHANGED_RULE, burden % CHANGED_RULE
-    return pool * climate.pool_cost + changed * climate.change_cost + literals * climate.literal_cost
+    excess = max(0, changed - climate.allowed_changes) * climate.excess_cost
+    return pool * climate.pool_cost + changed * climate.change_cost + literals * climate.literal_cost + excess
+
+
+@inline
+def _is_better(score: float, burden: int, record: float, lightest: int, climate: Climate) -> bool:
+    return score > record + climate.tolerance or (score >= record - climate.tolerance and burden < lightest)
+
+
+@subroutine
+def _copy_genome(source: Genome, target: Genome) -> None:
+    for node in range(len(source)):
+        copy_rule(source[node], target[node])
 
 
 @inline
@@ -129,7 +172,7 @@ def anneal(
 
     No candidate may take more than `limit`.
     """
-    genome, rng, fresh = chain.genome, chain.rng, chain.undo[MOST_MOVES]
+    genome, rng, front, fresh = chain.genome, chain.rng, chain.front, chain.undo[MOST_MOVES]
     burden = 0
     for node in range(len(genome)):
         if climate.mutation and mutate(loci, node, genome[node], fresh, climate.mutation, bench, rng):
@@ -148,11 +191,15 @@ def anneal(
             chain.counts[1] += not promoted
             if promoted and used >= usual:
                 _move(circuit.feedback, 0, promoted)
-            gain = score - chain.record[0]
-            if gain > climate.tolerance or (gain >= -climate.tolerance and burden < chain.counts[0]):
+            if _is_better(score, burden, chain.record[0], chain.counts[0], climate):
                 chain.record[0], chain.counts[0] = score, burden
-                for node in range(len(genome)):
-                    copy_rule(genome[node], chain.best[node])
+                _copy_genome(genome, chain.best)
+            point = burden % POOL_EDGE // CHANGED_RULE
+            if point < len(front.scores) and _is_better(
+                score, burden, front.scores[point], front.burdens[point], climate
+            ):
+                front.scores[point], front.burdens[point] = score, burden
+                _copy_genome(genome, front.genomes[point])
             candidate = score + climate.smoothing * (smooth - score) - _cost(burden, climate)
             if used > climate.affordable and not promoted:
                 candidate -= DOUBLING_COST * climate.literal_cost * math.log2(used / climate.affordable)

@@ -40,17 +40,20 @@ GROUPS, CHOICES = 10, 12  # each the start and the end of the node's entries
 CODE = 14  # where in the circuit the node's terms are written
 FIRST_SPAN = 15  # three columns: the span of the first model's rule
 FIRST_SIZE = 18  # its literals
+INHIBITORS = 19
 
 
 class Loci(NamedTuple):
     """What each node's rule may be."""
 
-    facts: NDArray[np.int64]  # (nodes, 19)
+    facts: NDArray[np.int64]  # (nodes, 20)
     rows: NDArray[np.int32]  # (nodes, most slots) the state row in which a slot's literal holds
     groups: Masks
     choices: Genome  # the rules of nodes that must take one from a list
     first: Genome
     lottery: NDArray[np.int32]  # the nodes that can change, those with more edges more often
+    # If not empty, a rule's literals count as the entry for its regulators and form, and the last for each repeat.
+    rarity: NDArray[np.int64]  # (most regulators + 1, forms + 1)
 
 
 class Codec:
@@ -70,7 +73,7 @@ class Codec:
         present = set(literals)
         return sum(1 << slot for slot, literal in enumerate(self.slots[n]) if literal in present)
 
-    def _row(self, n: int, rule: Rule) -> list[int]:
+    def row(self, n: int, rule: Rule) -> list[int]:
         primes = rule.primes(limit=self.primes)
         if primes is None or not set(self.slots[n]).issuperset(rule.literals):
             return [WIDE] + [0] * self.primes
@@ -78,7 +81,7 @@ class Codec:
 
     def encode(self, network: Network) -> Genome:
         """A rule that is too large for a row is replaced by the first model's."""
-        rows = np.array([self._row(n, network[node]) for n, node in enumerate(self.wiring.nodes)], np.int64)
+        rows = np.array([self.row(n, network[node]) for n, node in enumerate(self.wiring.nodes)], np.int64)
         return np.where(rows[:, :1] == WIDE, self.loci.first, rows)
 
     def decode(self, genome: Genome) -> Network:
@@ -101,7 +104,7 @@ class Codec:
             rows[n, : len(slots)] = [2 * index[name] + (sign < 0) for name, sign in slots]
             first_slot = {name: (name, sign) for name, sign in reversed(slots)}
             own_groups = [self._mask(n, group) for group in space.groups if group.issubset(slots)]
-            own_choices = [row for choice in space.choices or () if (row := self._row(n, choice))[0] != WIDE]
+            own_choices = [row for choice in space.choices or () if (row := self.row(n, choice))[0] != WIDE]
             needed = space.required | space.necessary
             changeable = slots and needed <= first_slot.keys() and (space.choices is None or own_choices)
             lottery += [n] * min(len(slots), 8) * bool(changeable and (len(slots) > 1 or space.constants))
@@ -121,6 +124,7 @@ class Codec:
                 code,
                 *self.circuit.span[n],
                 rule.size,
+                self._mask(n, (x for x in slots if x[1] < 0)),
             ])  # fmt: skip
             groups += own_groups
             choices += own_choices
@@ -130,8 +134,9 @@ class Codec:
             rows,
             np.array(groups, np.int64),
             np.array(choices, np.int64).reshape(-1, 1 + self.primes),
-            np.array([self._row(n, self.first[node]) for n, node in enumerate(nodes)], np.int64),
+            np.array([self.row(n, self.first[node]) for n, node in enumerate(nodes)], np.int64),
             np.array(lottery, np.int32),
+            np.zeros((0, 0), np.int64),
         )
 
 

@@ -12,9 +12,11 @@ from pyinfer.heuristics.genetic.bitstring import (
     first_flip,
     flip_digits,
 )
+from pyinfer.heuristics.genetic.forms import OTHER, write_form
 from pyinfer.heuristics.genetic.genome import (
     CANALISING,
     CHOICES,
+    INHIBITORS,
     MAX_PRIMES,
     MAX_SLOTS,
     POOL,
@@ -29,6 +31,7 @@ from pyinfer.runtime.jit import inline, subroutine
 from pyinfer.runtime.rng import Rng, below, uniform
 
 ATTEMPTS = 6
+FORM_SHARE = 0.15
 
 
 class Bench(NamedTuple):
@@ -157,7 +160,15 @@ def mutate(loci: Loci, node: int, old: Masks, new: Masks, rate: float, bench: Be
             count = below(rng, 8)  # a constant now and then, else a small rule from scratch
             terms[0], terms[1] = (count > 1) * _random_term(everything, rng), _random_term(everything, rng)
             count = min(count, 1) + (count > 4)
-        elif draw < (0.7 if loci.facts[node, CANALISING] else 0.3) and nested_order(terms, count, bench.order) > 0:
+        elif draw < 0.10 + FORM_SHARE:  # a usual form, on the same regulators, one more or fewer, or all
+            way = below(rng, 8)
+            used = used if way < 2 else used ^ random_bit(everything, rng) if way < 7 else everything
+            form = below(rng, 2) if below(rng, 3) else below(rng, OTHER)
+            count = write_form(terms, form, used, loci.facts[node, INHIBITORS])
+        elif (
+            draw < FORM_SHARE + (0.6 if loci.facts[node, CANALISING] else 0.27)
+            and nested_order(terms, count, bench.order) > 0
+        ):
             count = _edit_nesting(terms, bench.order, nested_order(terms, count, bench.order), everything, rng)
         else:
             count = _edit_terms(terms, count, everything, used, rng)

@@ -95,6 +95,11 @@ def draw(habitat: Habitat, genome: Genome, plan: Plan, seed: int, stop: Stop) ->
     return legs[-1]._replace(work=sum(leg.work for leg in legs), evaluations=sum(leg.evaluations for leg in legs))
 
 
+def least_score(best: Score, unit: float) -> float:
+    """That a model of the ensemble may have."""
+    return best.score - (TOLERANCE * unit if best.fits else SLACK * (best.max_score - best.score) + unit)
+
+
 class Sampler:
     def __init__(
         self, search: GeneticSearch, best: Score, ceiling: float, admits: Callable[[Network], bool] | None
@@ -105,7 +110,7 @@ class Sampler:
         # The noisier the evidence, the less a row counts against the prior.
         noise = missed / (best.max_score or 1)
         self.worth = search.unit * (COLD if best.fits else max(COLDEST, self.settings.regularisation * noise))
-        self.least = best.score - (TOLERANCE * search.unit if best.fits else SLACK * missed + search.unit)
+        self.least = least_score(best, search.unit)
         # The annealer charges for the edges marked as pool. Marking the others, at a negative price, rewards them.
         facts = search.habitat.loci.facts
         self.habitat = _with_fact(search.habitat, POOL, ((1 << facts[:, SLOTS]) - 1) & ~facts[:, POOL])

@@ -115,18 +115,18 @@ class GeneticSearch:
         # About the work of trying one change per edge.
         self.sweep = len(self.codec.loci.lottery) * (10 * len(objective.wiring.nodes) + 200)
 
-    def evolve(self, ceiling: float, share: float = 0.93) -> list[Network]:
+    def evolve(self, start: Network, ceiling: float, share: float) -> list[Network]:
         """The last population, best first. The search ends early if it reaches the ceiling."""
         stage = self.run.stage("genetic search", SEARCH_WORK, share)
-        state = stage.search(self._founder(self.codec.loci.first), partial(self._generation, ceiling=ceiling))
+        state = stage.search(self._founder(self.codec.encode(start)), partial(self._generation, ceiling=ceiling))
         self.could_score, self._branching = bool(state["scores"][0] > TOO_COSTLY), state["branching"]
         return [self.codec.decode(genome) for genome in state["genomes"]]
 
-    def glance(self, ceiling: float) -> Network | None:
-        """A model at the ceiling, if a very brief search finds one."""
-        stage = self.run.stage("first look", GLANCING_WORK, 0.05)
-        state = stage.search(self._founder(self.codec.loci.first), partial(self._glance, ceiling=ceiling))
-        return self.codec.decode(state["genomes"][0]) if state["scores"][0] >= ceiling - TOLERANCE * self.unit else None
+    def glance(self, start: Network, ceiling: float, name: str = "first look") -> tuple[Network, bool]:
+        """The best model of a very brief search, and whether it seems to reach the ceiling."""
+        stage = self.run.stage(name, GLANCING_WORK, 0.05)
+        state = stage.search(self._founder(self.codec.encode(start)), partial(self._glance, ceiling=ceiling))
+        return self.codec.decode(state["genomes"][0]), state["scores"][0] >= ceiling - TOLERANCE * self.unit
 
     def _glance(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
         settings, work = self.settings, GLANCING_WORK / 15 * 2**stage.round

@@ -1,6 +1,6 @@
 """Relative outcomes as an objective."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +24,14 @@ class ComparisonSheet(NamedTuple):
 
 class Objective:
     def __init__(self, block: Comparisons, study: RuleStudy, wiring: Wiring) -> None:
-        self.wiring, self.unit = wiring, outcomes.typical_weight(block.rows)
+        self.wiring, self.unit = wiring, block.typical_weight
         self.sides, pairs = outcomes.Objective(block.sides, study, wiring), new_pairs(block)
         self.nodes = np.array([wiring.index[node] for node in block.observed], np.int64)[pairs.sides]
         self.pairs = pairs._replace(sides=np.argsort(self.sides.outcomes.position)[pairs.sides])
+
+    @classmethod
+    def hopeful(cls, block: Comparisons, study: RuleStudy, wiring: Wiring) -> Self:
+        return cls(block, study, wiring)
 
     def worksheet(self) -> ComparisonSheet:
         pairs = self.pairs._replace(agreement=self.pairs.agreement.copy())

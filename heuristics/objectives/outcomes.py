@@ -1,29 +1,28 @@
 """Perturbation outcomes as an objective."""
 
-from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import any_lane, load
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.outcomes import Outcomes
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
-from pyinfer.model.evidence import Observation
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, any_set
 from pyinfer.scoring.outcomes import Scoresheet, add_up, build_outcomes, new_scoresheet, predict_block
-
-
-def typical_weight(rows: Iterable[Observation]) -> float:
-    weights = [row.weight for row in rows if row.weight]
-    return sum(weights) / len(weights) if weights else 1.0
 
 
 class Objective:
     def __init__(self, block: Outcomes, study: RuleStudy, wiring: Wiring) -> None:
         self.wiring = wiring
         self.outcomes = build_outcomes(block, wiring, study.first_model.inputs)
-        self.unit = typical_weight(block.rows)
+        self.unit = block.typical_weight
+
+    @classmethod
+    def hopeful(cls, block: Outcomes, study: RuleStudy, wiring: Wiring) -> Self:
+        flat = block.subset(replace(row, flat=True) for row in block.rows)
+        return cls(block if block.has_fixed_ranks(study.space) else flat, study, wiring)
 
     def worksheet(self) -> Scoresheet:
         return new_scoresheet(self.outcomes, self.wiring)

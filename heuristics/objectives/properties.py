@@ -70,7 +70,7 @@ class Objective:
         self.demands = Demands(
             np.array(rows, np.int64), weights, given, listed, clamps, build_conditions(conditions, wiring)
         )
-        self.wiring, self.unit = wiring, float(weights.mean()) / 8 or 1.0
+        self.wiring, self.unit = wiring, block.typical_weight / 8
 
     def worksheet(self) -> PropertySheet:
         states, nodes = self.demands.states, len(self.wiring.nodes)

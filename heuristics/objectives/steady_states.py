@@ -5,7 +5,7 @@ those that agree with the state's inputs. Synchronous cycles are detected from a
 once there are over 12 nodes, and count as one surplus attractor however many there are.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from pyinfer.dynamics.trapspaces import Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.heuristics.objectives.protocol import BLANK, TOO_COSTLY, implement, value_table
+from pyinfer.model.evidence import value_points
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import inline, subroutine
 from pyinfer.runtime.rng import Rng, any_set
@@ -29,7 +30,8 @@ class Targets(NamedTuple):
     conditions: Conditions
     patterns: Conditions  # each state's values and clamps, as if all were clamps
     values: NDArray[np.uint8]  # (states, nodes) 0, 1 or BLANK
-    weights: NDArray[np.float64]  # (states,)
+    weights: NDArray[np.float64]  # (states,) the most that it can earn
+    stakes: NDArray[np.float64]  # (states, nodes) the share of that which hangs on each value
     groups: NDArray[np.int64]  # (states,) the number of its condition
     clamps: NDArray[np.uint8]  # (conditions, nodes) 0, 1 or BLANK; empty under `--states fixed`
     only: bool  # attractors other than fixed points are surplus too
@@ -47,9 +49,15 @@ class StateSheet(NamedTuple):
 
 
 class Objective:
-    def __init__(self, block: SteadyStates, study: RuleStudy, wiring: Wiring) -> None:
+    def __init__(self, block: SteadyStates, study: RuleStudy, wiring: Wiring, hopeful: bool = False) -> None:
         self.wiring = wiring
-        states, nodes, inputs = block.rows, wiring.nodes, set(study.space.inputs)
+        states, nodes, inputs = list(block.states.values()), wiring.nodes, set(() if hopeful else study.space.inputs)
+        weights, stakes = np.zeros(len(states)), np.zeros((len(states), len(nodes)))
+        for s, row in ((s, row) for s, state in enumerate(states) for row in state.rows):
+            weights[s] += row.weight * (not row.seen)
+            for node, value in row.seen:
+                worst, more = value_points(row.weight, len(row.seen), value)
+                weights[s], stakes[s, wiring.index[node]] = weights[s] + float(worst + more), more
         # A single wrong value costs only a share of a state's weight.
         self.unit = float(np.mean([state.weight / max(1, len(state.values)) for state in states])) or 1.0
         exclusive = list(filter(block.is_complete, block.by_condition))
@@ -60,12 +68,20 @@ class Objective:
             build_conditions([*lanes, *exclusive], wiring),
             build_conditions([(dict(state.values) | dict(state.condition)).items() for state in states], wiring),
             value_table((state.values for state in states), wiring),
-            np.array([state.weight for state in states], np.float64),
+            weights,
+            stakes / np.where(weights, weights, 1)[:, None],
             np.array([groups[state.condition] for state in states], np.int64),
             value_table(exclusive, wiring),
             block.mode == "only",
-            _initial_states(len(nodes)) if (block.mode, block.update) == ("only", "sync") else new_rows(0, 0),
+            _initial_states(len(nodes))
+            if (block.mode, block.update) == ("only", "sync") and not hopeful
+            else new_rows(0, 0),
         )
+
+    @classmethod
+    def hopeful(cls, block: SteadyStates, study: RuleStudy, wiring: Wiring) -> Self:
+        """It seeks fixed points under all values of the inputs, and no synchronous cycles."""
+        return cls(block, study, wiring, hopeful=True)
 
     def worksheet(self) -> StateSheet:
         memory, nodes, targets = new_exploration(self.wiring, keep_all=True), len(self.wiring.nodes), self.targets
@@ -88,17 +104,18 @@ def _bit(rows: Rows, first: int, row: int, lane: int) -> int:
 
 
 @subroutine
-def _matched(sheet: StateSheet, leaf: int, lane: int, state: int) -> float:
-    """The share of a state's values that a leaf has, or -1 if the leaf is not a fixed point in this lane."""
+def _matched(sheet: StateSheet, leaf: int, lane: int, state: int, weighed: bool) -> float:
+    """The share of a state's values, or of its points, that a leaf has; -1 if it is no fixed point in this lane."""
     leaves, values = sheet.memory.leaves, sheet.targets.values
-    given, equal = 0, 0
+    given, equal, lost = 0, 0, 0.0
     for node in range(values.shape[1]):
         on = _bit(leaves, leaf, 2 * sheet.column[node], lane)
         if not on and not _bit(leaves, leaf, 2 * sheet.column[node] + 1, lane):
             return -1.0
         given += values[state, node] != BLANK
         equal += values[state, node] == on
-    return equal / given if given else 1.0
+        lost += sheet.targets.stakes[state, node] * (values[state, node] != on)
+    return max(0.0, 1 - lost) if weighed else equal / given if given else 1.0
 
 
 @subroutine
@@ -136,7 +153,7 @@ def _scale(sheet: StateSheet, circuit: Circuit, group: int, lane: int) -> int:
         if _bit(leaves, leaf, leaves.shape[1] - 1, lane):
             best = -1.0
             for state in range(len(targets.groups)):
-                best = max(best, _matched(sheet, leaf, lane, state)) if targets.groups[state] == group else best
+                best = max(best, _matched(sheet, leaf, lane, state, False)) if targets.groups[state] == group else best
             surplus += 0 <= best < 1
             oscillating += best < 0 and targets.only
     restless, work = _cycling(sheet, circuit, group)
@@ -177,7 +194,7 @@ def _appraise_states(worksheet: Any, circuit: Circuit, budget: int) -> tuple[flo
                 continue
             for leaf in range(memory.sizes[0]):
                 if _bit(memory.leaves, leaf, memory.leaves.shape[1] - 1, index % LANES):
-                    share = _matched(worksheet, leaf, index % LANES, index)
+                    share = _matched(worksheet, leaf, index % LANES, index, True)
                     worksheet.shares[index, 0] = max(worksheet.shares[index, 0], share)
                     work += len(circuit.span) // 4
     score, smooth = 0.0, 0.0

@@ -3,11 +3,13 @@
 A kind of evidence has a module of its name here, with a class `Objective(block, study, wiring)`.
 """
 
+import math
 from functools import reduce
 from typing import Any, NamedTuple
 
 from pyinfer.dynamics.circuit import Circuit
-from pyinfer.dynamics.wiring import wire
+from pyinfer.dynamics.wiring import Wiring, wire
+from pyinfer.evidence.outcomes import Outcomes
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective, adopt, appraise, implement, suspect
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.errors import InputError
@@ -28,13 +30,51 @@ class Sum:
         return Sheets(self.one.worksheet(), self.other.worksheet())
 
 
+class Constant(NamedTuple):
+    points: float
+
+
+class Flat(NamedTuple):
+    """Gives every model the same points."""
+
+    wiring: Wiring
+    points: float
+    unit: float = math.inf
+
+    def worksheet(self) -> Constant:
+        return Constant(self.points)
+
+
 def objective_of(study: RuleStudy, everywhere: bool = False) -> Objective:
-    """It leaves out the nodes that no row can see, unless `everywhere`."""
+    """It leaves out the nodes that no row can see, unless `everywhere`. Missing a hard row costs more than all else."""
     if lacking := [block.title for block in study.evidence if not has_plugin(__package__, block.kind)]:
         raise InputError(f"the genetic search does not take {lacking[0]}; use --method exact")
     wiring = wire(study.space.regulators(), None if everywhere else study.observed)
-    parts: list[Objective] = [plugin(__package__, b.kind).Objective(b, study, wiring) for b in study.evidence]
-    return reduce(Sum, parts)
+    if not study.hard:
+        return reduce(Sum, _parts(study, wiring))
+    stiff, soft = study.stiffened(), study.without(study.hard)
+    total = Sum(reduce(Sum, _parts(stiff, wiring)), Flat(wiring, study.max_score - stiff.max_score))
+    total.unit = min(part.unit for part in _parts(soft if soft.evidence else stiff, wiring))
+    return total
+
+
+def hopeful_objective(study: RuleStudy) -> tuple[Objective, bool]:
+    """One that is never below the score of a model that meets the hard rows; and whether it is the same for all.
+
+    It takes `hopeful()` of each block's objective that has it, and else the block's ceiling.
+    """
+    outcomes, stiff = study.block(Outcomes), study.stiffened()
+    everywhere = outcomes is not None and not outcomes.has_fixed_ranks(study.space)
+    wiring = wire(study.space.regulators(), None if everywhere else study.observed)
+    kinds = {b.kind: plugin(__package__, b.kind).Objective for b in study.evidence if has_plugin(__package__, b.kind)}
+    hopeful = [block for block in stiff.evidence if hasattr(kinds.get(block.kind), "hopeful")]
+    parts: list[Objective] = [kinds[block.kind].hopeful(block, stiff, wiring) for block in hopeful]
+    points = math.fsum(b.ceiling for b in stiff.evidence if b not in hopeful) + (study.max_score - stiff.max_score)
+    return reduce(Sum, parts + [Flat(wiring, points)] * bool(points or not parts)), not parts
+
+
+def _parts(study: RuleStudy, wiring: Wiring) -> list[Objective]:
+    return [plugin(__package__, block.kind).Objective(block, study, wiring) for block in study.evidence]
 
 
 def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
@@ -54,3 +94,6 @@ def _adopt(worksheet: Any) -> int:
 
 
 implement(Sheets, _appraise, _suspect, _adopt)
+implement(
+    Constant, lambda worksheet, circuit, budget: (worksheet.points, worksheet.points, 0), lambda worksheet, rng: -1
+)

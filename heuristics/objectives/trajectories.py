@@ -1,6 +1,6 @@
 """Initial states and their attractors as an objective of the genetic search."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.trajectory_lanes import build_plan
@@ -20,10 +20,12 @@ SLIP_COST = 8 * UNIT
 class RunSheet(NamedTuple):
     tally: Tally
     weight: float  # of the mean similarity
+    hopeful: bool  # a similarity that may be too low counts as 1
 
 
 class Objective:
-    def __init__(self, evidence: Trajectories, study: RuleStudy, wiring: Wiring) -> None:
+    def __init__(self, evidence: Trajectories, study: RuleStudy, wiring: Wiring, hopeful: bool = False) -> None:
+        self._hopeful = hopeful
         species = evidence.tissue.species
         # Beside rows that are worth 1, the unit is a wrong value in one condition, as for a steady state.
         self.wiring, self.weight, self.unit = (
@@ -35,14 +37,20 @@ class Objective:
         self.plan = build_plan(evidence, self.wiring.nodes, signals)
         self.goal = build_goal(evidence, self.plan)
 
+    @classmethod
+    def hopeful(cls, block: Trajectories, study: RuleStudy, wiring: Wiring) -> Self:
+        return cls(block, study, wiring, hopeful=True)
+
     def worksheet(self) -> RunSheet:
-        return RunSheet(new_tally(self.plan, self.goal), self.weight)
+        return RunSheet(new_tally(self.plan, self.goal), self.weight, self._hopeful)
 
 
 def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
     """The smooth score rewards rules that keep the observed attractors, even while no initial state gets there."""
     result = appraise_circuit(worksheet.tally, circuit)
     score = 1.0 if result.fits else result.similarity - NEAR_MISS
+    if worksheet.hopeful:
+        score = result.similarity if result.exact else 1.0
     smooth = score - SLIP_COST * all_slips(worksheet.tally, circuit)
     return worksheet.weight * score, worksheet.weight * smooth, result.work
 

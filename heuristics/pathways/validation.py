@@ -46,7 +46,7 @@ class Validation(NamedTuple):
 
 
 def new_validation(nodes: Iterable[str], block: SteadyStates) -> Validation:
-    index, states = {node: n for n, node in enumerate(nodes)}, block.rows
+    index, states = {node: n for n, node in enumerate(nodes)}, list(block.states.values())
 
     def masks(assignment: Condition) -> tuple[int, int]:
         return sum(1 << index[node] for node, _ in assignment), sum(value << index[node] for node, value in assignment)

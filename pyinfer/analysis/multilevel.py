@@ -11,7 +11,6 @@ from pyinfer.dynamics.level_bounds import final_bounds
 from pyinfer.model.findings import Claim
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.target import Range, table_size
-from pyinfer.runtime.errors import InputError
 
 State = tuple[int, ...]
 MOST_CELLS = 1 << 24  # initial states times variables, if all are to be simulated
@@ -45,8 +44,6 @@ def level_attractors(model: MultilevelNetwork, condition: Mapping[str, int], kin
     """The attractors with `condition` held; the one reached from the lowest levels comes first."""
     from pyinfer.dynamics.multilevel import MAX_STEPS, LevelSimulator, held_levels  # numba is slow to load
 
-    if kind == "trap":
-        raise InputError(f"a multi-level model has --kind sync or fixed; for {kind!r}, `convert` it to .bnet first")
     box, simulator, held = final_bounds(model, condition), LevelSimulator(model), held_levels(model, [condition])
     starts, complete = _initial_states(box)
     starts = np.vstack([simulator.code.low, starts])

@@ -61,6 +61,7 @@ readouts = option("--readouts", type=FILE, help="Nodes and weights, which make t
 study_options = _all(
     option("--knowledge", type=FILE, metavar="STUDY", help="Take mechanisms and resting values from this study."),
     option("--start", type=FILE, metavar="MODEL", help="The draft, if it is not the network itself."),
+    option("--confidence", type=FILE, metavar="TABLE", help="A weight, or must, for each value of the steady states."),
     option("--rules", "family", type=click.Choice(get_args(Family)), help="The family of rules."),
     readouts,
     option("--drugs", type=FILE, metavar="PANEL", help="The drugs that Gitsbe's training data names."),

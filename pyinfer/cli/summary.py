@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pyinfer.model.results import Enumeration, Result
 
 SHOWN_RULES, SHOWN_CONFLICTS, SHOWN_NAMES, SHOWN_SETS = 12, 3, 10, 20
+SHOWN_DROPS = 100
 ROLES = {1: "activators", -1: "inhibitors", 0: "both ways"}
 VERDICTS = {
     "satisfiable": "a model that fits all the evidence exists",
@@ -48,7 +49,9 @@ def _verdict_lines(found: Result | Explanation, most: int | None = None) -> Iter
 def explanation_lines(found: Explanation) -> Iterator[str]:
     yield from _verdict_lines(found)
     if found.drop:
-        yield f"Rows to drop: {', '.join(found.drop)}"
+        values = len(found.details.get("drop_values", ()))
+        what = f"Values to drop ({values:,})" if values == len(found.drop) else "Rows to drop"
+        yield f"{what}: {listing(found.drop, SHOWN_DROPS)}"
     if found.ceiling < found.max_score:
         yield f"Ceiling: no model can score over {number(found.ceiling)} of {number(found.max_score)}"
     yield from found.claims

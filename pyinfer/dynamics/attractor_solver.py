@@ -1,5 +1,6 @@
 """Attractors by clingo, for what branching alone does not finish."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import clingo
@@ -7,6 +8,7 @@ import clingo
 from pyinfer.dynamics.counting import Allowance, OutOfWork
 from pyinfer.dynamics.cycles import Synchronous
 from pyinfer.dynamics.residual import FREE, OFF, ON, Reduction, Rules, Values
+from pyinfer.dynamics.subspaces import costs_of
 from pyinfer.model.function import Function
 from pyinfer.runtime.driver import POLL_SECONDS, conflicts_spent, encoding, fact, new_control
 
@@ -94,10 +96,16 @@ def trap_spaces(
     return map(solver.values, solver.models())
 
 
-def nearest_point(reduction: Reduction, observed: Mapping[int, int], allowance: Allowance) -> Values | None:
-    seen = [fact("observed", node, value) for node, value in observed.items() if node in reduction.rules]
+def nearest_point(
+    reduction: Reduction, observed: Mapping[int, tuple[int, float]], allowance: Allowance
+) -> Values | None:
+    """Each observed node has a value and what it costs to miss it."""
+    open_nodes = {node: pair for node, pair in observed.items() if node in reduction.rules}
+    soft = {node: stake for node, (_, stake) in open_nodes.items() if stake < math.inf}
+    costs = dict(zip(soft, costs_of(list(soft.values()))))
+    seen = [fact("observed", n, value, costs.get(n, 1), int(n not in soft)) for n, (value, _) in open_nodes.items()]
     files = ["dynamics/attractors_trap", "dynamics/attractors_fixed"]
-    solver = _Solver(reduction, reduction.rules, allowance, files, ["--opt-strategy=usc"], seen)
+    solver = _Solver(reduction, reduction.rules, allowance, files, ["--opt-strategy=usc,oll,stratify"], seen)
     best = None
     for model in solver.models():
         best = solver.values(model)

@@ -74,12 +74,14 @@ def mean_activity(network: Network, clamps: Clamps, nodes: Iterable[str]) -> dic
         return {wanted[node]: mean for node, mean in _factored(reduction, False, wanted, allowance).means().items()}
 
 
-def nearest_fixed_point(network: Network, clamps: Clamps, values: Mapping[str, int]) -> str | None:
-    """A fixed point that matches as many of `values` as any does; None if there is no fixed point."""
+def nearest_fixed_point(
+    network: Network, clamps: Clamps, values: Mapping[str, int], stakes: Mapping[str, float] | None = None
+) -> str | None:
+    """A fixed point that misses the fewest `values`, or the least of their stakes; None if there is no fixed point."""
     from pyinfer.dynamics.attractor_solver import nearest_point
 
     reduction = Reduction(network, clamps)
-    observed = {reduction.index[node]: int(value) for node, value in values.items()}
+    observed = {reduction.index[node]: (int(v), stakes[node] if stakes else 1) for node, v in sorted(values.items())}
     with allowance_for(network, clamps) as allowance:
         point = nearest_point(reduction, observed, allowance) if reduction.rules else {}
     return None if point is None else next(iter(reduction.texts([point])))

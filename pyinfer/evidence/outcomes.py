@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
 
-from pyinfer.model.evidence import Condition, Evidence, describe, overlay
+from pyinfer.model.evidence import Condition, Evidence, Must, describe, overlay
 from pyinfer.model.findings import RowScore
 from pyinfer.model.options import StudyOptions
+from pyinfer.model.space import ModelSpace
 from pyinfer.runtime.errors import Location
 
 
@@ -73,6 +74,10 @@ class Outcomes(Evidence[Experiment]):
     def noisy(self) -> list[str]:
         return [row.id for row in self.rows if row.outcome.noisy]
 
+    def stiff(self, row: Experiment, points: float) -> Experiment:
+        """It is met whatever the rows above it do, and then costs those below it nothing."""
+        return replace(row, weight=Must(points), flat=True)
+
     def options(self) -> StudyOptions:
         return {"flat": all(row.flat for row in self.rows)}
 
@@ -97,6 +102,12 @@ class Outcomes(Evidence[Experiment]):
             subsets = dict(zip(ranked, strict_subsets(ranked)))
             above += [[] if key is None else [first[node] + places[ranked[i]] for i in subsets[key]] for key in places]
         return [first[row.node] + rank for row, rank in zip(self.rows, own)], above
+
+    def has_fixed_ranks(self, space: ModelSpace) -> bool:
+        """Should a node become an input, or cease to be one, knocking it out would move a row to another rank."""
+        free = (rules for rules in space.values() if rules.may_be_input and not rules.fixed)
+        movable = {(rules.node, 0) for rules in free if (rules.node, 1) in rules.literals}
+        return bool(self.resting) or all(row.flat or movable.isdisjoint(row.condition) for row in self.rows)
 
     def consensus(self, votes: Sequence[Sequence[RowScore]], inputs: Collection[str]) -> list[RowScore]:
         """A row's score depends on the rows above it, so it is worked out from all the median predictions."""

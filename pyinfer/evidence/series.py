@@ -7,11 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from pyinfer.model.evidence import Condition, Evidence, describe
+from pyinfer.model.evidence import Condition, Evidence, Must, Values, describe
 from pyinfer.model.options import Steps, StudyOptions
 from pyinfer.runtime.errors import Location
-
-Values = tuple[tuple[str, float], ...]  # each is 0, 1 or a measured number between them
 
 WEIGHTLESS = 1e-12  # of the heaviest row: a row of weight 0 still decides between runs that tie
 
@@ -112,6 +110,9 @@ class Series(Evidence[TimePoint]):
 
     def least_loss(self, row: TimePoint) -> float:
         return row.weight / max(1, len(row.values))
+
+    def stiff(self, row: TimePoint, points: float) -> TimePoint:
+        return replace(row, weight=Must(points * max(1, len(row.values))))
 
     def rounded(self) -> Self:
         if not self.noisy:

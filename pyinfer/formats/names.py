@@ -21,7 +21,7 @@ class Names:
     """Resolves names to nodes, and keeps those it cannot resolve to report them all at once."""
 
     def __init__(self, prior: Prior) -> None:
-        self._prior = prior
+        self._prior, self.nodes = prior, prior.nodes
         self._exact = {**prior.aliases, **{node: (node,) for node in prior.nodes}}
         self._folded: dict[str, tuple[str, ...]] = {}
         for name, nodes in self._exact.items():

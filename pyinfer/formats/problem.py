@@ -13,9 +13,9 @@ from pyinfer.formats.text import read_text
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.runtime.errors import InputError, Location, did_you_mean
 
-SOURCES = ("knowledge", "start", "readouts", "drugs")
+SOURCES = ("knowledge", "start", "confidence", "readouts", "drugs")
 SETTINGS = {key: kind for key, kind in get_type_hints(StudyOptions).items() if key not in SOURCES}
-COMMON_KEYS = {"format", "title", "network", "evidence", "start", *SETTINGS}
+COMMON_KEYS = {"format", "title", "network", "evidence", "start", "confidence", *SETTINGS}
 STUDY_FORMAT = 1
 
 
@@ -52,7 +52,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Problem:
-    network: Source | None  # a Path if it is a file, as are the evidence and options["start"]
+    network: Source | None  # a Path if it is a file, as are the evidence and the SOURCES among the options
     evidence: tuple[Source, ...]
     options: StudyOptions  # the study file's, overridden by the caller's
     document: Document

@@ -11,7 +11,7 @@ from pyinfer.asp.core.program import Program
 from pyinfer.asp.encoding import Encoding, guess_of, scopes, widest
 from pyinfer.asp.queries.conflicts import diagnose
 from pyinfer.asp.queries.enumeration import list_fits
-from pyinfer.asp.queries.fitting import Fit, find_fit
+from pyinfer.asp.queries.fitting import Fit, find_fit, suits_pairs
 from pyinfer.asp.queries.simplest import burden, descend, minimum, restore_draft
 from pyinfer.asp.refinement import Refiner
 from pyinfer.evidence.trajectories import Trajectories
@@ -37,7 +37,10 @@ PLAIN = Budgets((2.2e6, 0.2), (1e6, 0.1), (1e6, 0.5), 7.4e6)
 UNROLLED = Budgets((4e6, 0.3), (6e6, 0.9), (6e7, 0.9), 6e7)  # runs make much larger programs
 ON_REQUEST, QUICK_PROOF = (6e7, 0.95), (2.5e5, 0.03)
 DIAGNOSING = (2e6, 0.15)  # kept short, as it uses one core; `explain` proves more
+PAIRS = 1e7  # for steady states that are too large to encode with their rules
+BOUNDING, HARD_ROWS = (4e6, 0.4), (1e7, 0.5)
 FIRST_CONFLICTS, WORK_PER_MODEL = 3, 100
+HARD_ROWS_FAIL = Claim("proved", "the hard rows cannot all hold, so no model is allowed; give some of them a weight")
 
 
 def budgets_of(study: BooleanStudy) -> Budgets:
@@ -93,7 +96,8 @@ class Prover:
         self.study, self.request, self.run, self.budgets = study, request, run, budgets_of(study)
         self.constraints = read_constraints(request.constraints, study.space) if request.constraints else ""
         self.thorough = bool(study.horizons and (study.horizons.given or request.minimise or request.method == "exact"))
-        self.fit = Fit("undecided")
+        self.fit, self.by_pairs = Fit("undecided"), not self.constraints and suits_pairs(study)
+        self.hard_fit: Network | None = None  # a model that meets the hard rows
         self.reached_ceiling = False  # by a fit of the rounded study, which then takes the place of the study
         new_engine(study, run.stage("checking the solver", 0), self.constraints)
 
@@ -102,9 +106,20 @@ class Prover:
         with self.run.stage(name, *budget) as stage:
             yield new_engine(study or self.study, stage, self.constraints)
 
+    def refusal(self) -> Finding | None:
+        """If the hard rows cannot all hold."""
+        hard = self.study.only(self.study.hard)
+        with self.engine("checking the hard rows", HARD_ROWS, hard) as engine:
+            if (fit := find_fit(hard, engine)).answer != "unsatisfiable":
+                self.hard_fit = fit.model and restore_draft(hard, fit.model, engine)
+                return None
+            conflicts = tuple(diagnose(hard, fit, engine, most=FIRST_CONFLICTS).conflicts)
+        return Finding((), fit.answer, "exact", conflicts=conflicts).telling(HARD_ROWS_FAIL, hard_rows=fit.answer)
+
     def find(self) -> Finding:
         study, alone = self.study, self.request.method == "exact"
-        first = (ON_REQUEST[0], self.budgets.first[1]) if self.thorough else self.budgets.first
+        work, share = self.budgets.first
+        first = (ON_REQUEST[0] if self.thorough else PAIRS if self.by_pairs else work), share
         with self.engine("exact search", ON_REQUEST if alone else first) as engine:
             if study.rounded and (model := find_fit(study.rounded, engine).model):
                 return self.accept(model, "exact")
@@ -115,7 +130,7 @@ class Prover:
         if fit.answer != "unsatisfiable":
             self.fit = fit if alone else fit._replace(refiner=None)  # memory is dear
             return finding
-        with self.engine("finding conflicts", DIAGNOSING) as engine:
+        with self.engine("finding conflicts", (PAIRS, DIAGNOSING[1]) if self.by_pairs else DIAGNOSING) as engine:
             found = diagnose(study, fit, engine, most=FIRST_CONFLICTS)
         return replace(finding, conflicts=tuple(found.conflicts), ceiling=found.ceiling)
 

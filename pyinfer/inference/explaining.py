@@ -6,10 +6,19 @@ from typing import Any
 
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.queries.conflicts import Diagnosis, diagnose
-from pyinfer.asp.queries.fitting import Fit, find_fit
+from pyinfer.asp.queries.fitting import Fit, find_fit, suits_pairs
 from pyinfer.asp.queries.missing_edges import MissingEdges, fewest_edges
 from pyinfer.asp.queries.shared import always_required, what_fits_share
-from pyinfer.inference.exact import budgets_of, horizon_details, least_error, new_engine, verdict_claims, within
+from pyinfer.inference.exact import (
+    HARD_ROWS_FAIL,
+    PAIRS,
+    budgets_of,
+    horizon_details,
+    least_error,
+    new_engine,
+    verdict_claims,
+    within,
+)
 from pyinfer.model.findings import Claim, Explanation
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
@@ -21,8 +30,10 @@ Told = tuple[list[Claim], dict[str, Any]]  # and the same as JSON values
 
 
 def explain_study(study: BooleanStudy, run: Run) -> Explanation:
-    with run.stage("explaining", budgets_of(study).explaining) as stage:
+    with run.stage("explaining", 2 * PAIRS if suits_pairs(study) else budgets_of(study).explaining) as stage:
         engine = new_engine(study, stage)
+        if study.hard and (refusal := _hard_rows(study, engine)):
+            return refusal
         with engine.share(0.8) as part:
             least = [least_error(study)] if study.rounded and find_fit(study.rounded, part).model else []
             fit = find_fit(study, part, relax_first=0.65)
@@ -45,8 +56,24 @@ def explain_study(study: BooleanStudy, run: Run) -> Explanation:
     )
 
 
+def _hard_rows(study: BooleanStudy, engine: Engine) -> Explanation | None:
+    """If they contradict each other, the other rows do not matter."""
+    hard = study.only(study.hard)
+    with engine.share(0.5) as part:
+        if (fit := find_fit(hard, part)).answer != "unsatisfiable":
+            return None
+    found = diagnose(hard, fit, engine)
+    claims, details = _cures(hard, found, engine)
+    claims = [HARD_ROWS_FAIL, Claim("note", "What follows is about the hard rows alone"), *claims]
+    conflicts, details = tuple(found.conflicts), details | {"hard_rows": fit.answer}
+    return Explanation(
+        fit.answer, study.max_score, study.max_score, conflicts, tuple(found.drop), tuple(claims), details
+    )
+
+
 def _cures(study: BooleanStudy, found: Diagnosis, engine: Engine) -> Told:
     """By dropping rows, or by adding edges."""
+    study = study if study.rows.keys() >= set(found.drop) and not study.noisy else study.split()
     firm, rest = study.without(study.noisy), study.without(found.drop)
     loosened = {block.lapsed for block in rest.evidence} - {""}
     others = "a model fits all other rows" + " but those numbers" * bool(study.noisy and found.conflicts)
@@ -63,7 +90,10 @@ def _cures(study: BooleanStudy, found: Diagnosis, engine: Engine) -> Told:
             found.drop
         )
     details: dict[str, Any] = {"drop_proved": found.cured and not loosened}
-    if found.conflicts and isinstance(space := study.space, ModelSpace) and not space.tissue:
+    dropped = study.only(found.drop).evidence
+    if values := [origin for block in dropped for row in block.rows if (origin := block.origin(row))]:
+        details["drop_values"] = [dict(zip(("state", "node", "value"), origin)) for origin in values]
+    if found.conflicts and isinstance(space := study.space, ModelSpace) and not (space.tissue or suits_pairs(study)):
         # Edges are cheap to find for steady states; for other rows the search seldom ends, so it gets little.
         with engine.share(
             0.02 if firm.horizons else 0.15 if firm.completed or any(b.observed for b in firm.evidence) else 1.0

@@ -15,7 +15,8 @@ from pyinfer.model.study import AnyStudy, BooleanStudy
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.plugins import has_plugin, plugin
 from pyinfer.runtime.run import Run
-from pyinfer.scoring.study import fits_candidate, score_candidate, score_model
+from pyinfer.scoring.state_table import is_tabular
+from pyinfer.scoring.study import fits_candidate, score_model
 
 AnySearch = BaseSearch[Any, Any]
 
@@ -34,16 +35,16 @@ def encodable(study: AnyStudy, job: str, advice: str) -> BooleanStudy:
 
 def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
     search = _search_for(study, request, run)
-    if not (finding := _draft(search)):
+    if not (finding := _draft(search) or (search.prover.refusal() if study.hard and search.prover else None)):
         finding = _exact(search)
         if not finding.models and request.method != "exact":
             finding = search.find(finding)
-            if search.prover and study.rounded and fits_candidate(finding.models[0], study.rounded):
+            if finding.models and search.prover and study.rounded and fits_candidate(finding.models[0], study.rounded):
                 finding = search.prover.accept(finding.models[0], finding.method)
         elif not finding.models and run.interrupted:
-            finding = replace(finding, models=[study.first_model])
+            finding = replace(finding, models=search.admitted([study.first_model]))
         if len(finding.models) == 1 and not run.interrupted:
-            finding = _simplify(finding, search)
+            finding = finding if finding.settled else _simplify(finding, search)
             finding = search.more(finding) if request.models > 1 and not run.interrupted else finding
     return _rank(finding, search)
 
@@ -55,7 +56,9 @@ def _search_for(study: AnyStudy, request: Request, run: Run) -> AnySearch:
         raise InputError(
             f"--method {request.method} does not apply to {family.title}; use {', '.join(family.searches)}"
         )
-    kind: type[AnySearch] = plugin("pyinfer.inference.searches", family.searches[request.method]).Search
+    by_states = request.method == "auto" and is_tabular(study) and not request.constraints
+    module = "states" if by_states else family.searches[request.method]
+    kind: type[AnySearch] = plugin("pyinfer.inference.searches", module).Search
     for option in ("minimise", "constraints", "priorities"):
         if getattr(request, option) and option not in kind.takes:
             raise InputError(
@@ -81,7 +84,7 @@ def _draft(search: AnySearch) -> Finding | None:
     if study.draft is not None and (broken := study.space.violations(study.draft)):
         notice(f"the draft is repaired, since {listing(broken)}")
         return None
-    if study.draft is None and study.completed:
+    if study.draft is None and (study.completed or is_tabular(study)):
         return None
     if not fits_candidate(study.first_model, study) or study.draft is None or search.leaves_space:
         return None
@@ -108,13 +111,13 @@ def _simplify(finding: Finding, search: AnySearch) -> Finding:
         return finding
     if study.reference and not model.changed_from(study.reference) and request.minimise != "literals":
         return finding
-    scored, auto = score_candidate(model, study), request.method == "auto"
+    scored, auto = search.score(model), request.method == "auto"
     if search.simplifies and request.method != "exact":
         if prover and scored.fits and auto and (settled := prover.settled_at_once(finding)):
             return settled
         simpler = search.simplify(finding, (1.0 if request.models == 1 else 0.5) * (0.5 if scored.fits else 1.0))
         # A search takes short cuts, and does not see a row of weight 0.
-        again = score_candidate(simpler, study)
+        again = search.score(simpler)
         if again.score >= scored.score * (1 - 1e-12) and again.fits >= scored.fits and search.admitted([simpler]):
             finding, scored = replace(finding, models=[simpler]), again
     # Without a draft, a model pared to the last literal predicts worse; runs leave far less to choose.
@@ -136,6 +139,12 @@ def _rank(finding: Finding, search: AnySearch) -> Result:
     model = models[0] if models else None
     before = None if study.draft is None else score_model(study.draft, study)
     after = None if model is None else score_model(model, study)
+    ceiling = finding.ceiling
+    if after and not after.fits and after.reaches(study.ceiling if ceiling is None else ceiling):
+        ceiling = after.score  # the two differ by rounding alone
+    if study.hard and model is None and "hard_rows" not in finding.details and search.request.method != "exact":
+        claim = Claim("undecided", "whether the hard rows can all hold; no model that meets them was found")
+        finding = finding.telling(claim, hard_rows="undecided")
     remarks = Remarks() if model is None else family_of(study).remarks(model)
     finding = finding.telling(*() if search.leaves_space else remarks.claims, *study.caveats, **remarks.details)
     return Result(
@@ -147,7 +156,7 @@ def _rank(finding: Finding, search: AnySearch) -> Result:
         after=after,
         before=before,
         changes=_changes(study.draft, before, model, after) if study.draft and before and model and after else None,
-        ceiling=finding.ceiling,
+        ceiling=ceiling,
         conflicts=finding.conflicts,
         claims=tuple(c for c in finding.claims if c.status != "undecided" or not (after and after.fits)),
         evaluations=run.evaluations,

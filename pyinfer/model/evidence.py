@@ -3,12 +3,25 @@
 import math
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from pyinfer.model.findings import Explanation, RowScore
 from pyinfer.model.options import StudyOptions
 
 Condition = frozenset[tuple[str, int]]  # nodes clamped to a level
+Values = tuple[tuple[str, float], ...]  # each is 0, 1 or a measured number between them
+
+
+class Must(float):
+    """The weight of a row that every model has to meet. It is 0, but in a study that is `stiffened` for a search."""
+
+    def __str__(self) -> str:
+        return "must"
+
+
+MUST = Must()
 
 
 def describe(condition: Condition) -> str:
@@ -18,6 +31,17 @@ def describe(condition: Condition) -> str:
 def overlay(background: Condition | Mapping[str, int], perturbation: Condition) -> Condition:
     """Where both clamp a node, the perturbation wins."""
     return frozenset((dict(background) | dict(perturbation)).items()) if background else perturbation
+
+
+@lru_cache(maxsize=1024)
+def value_points(weight: float, values: int, seen: float) -> tuple[Fraction, Fraction]:
+    """Of one of a row's values, exactly: what it earns at worst, and how much more at best.
+
+    >>> value_points(2.0, 4, 0.25)
+    (Fraction(7, 32), Fraction(1, 4))
+    """
+    share, level = Fraction(repr(weight)) / values, Fraction(repr(seen))
+    return share * (1 - max(level, 1 - level) ** 2), share * abs(2 * level - 1)
 
 
 class Observation(Protocol):
@@ -81,6 +105,31 @@ class Evidence(Generic[Row]):
     def rounded(self) -> Self:
         """Itself or, if no model can fit it, rows that the models meet which reach its `ceiling`."""
         return self
+
+    @property
+    def hard(self) -> list[Row]:
+        return [row for row in self.rows if isinstance(row.weight, Must)]
+
+    @property
+    def typical_weight(self) -> float:
+        weights = [row.weight for row in self.rows if row.weight and not isinstance(row.weight, Must)]
+        return sum(weights) / len(weights) if weights else 1.0
+
+    def stiff(self, row: Any, points: float) -> Row:
+        """A hard row that loses about this much, at least, if it is missed."""
+        stiffer: Row = replace(row, weight=Must(points))
+        return stiffer
+
+    def stiffened(self, points: float) -> Self:
+        return self.subset(self.stiff(row, points) if isinstance(row.weight, Must) else row for row in self.rows)
+
+    def split(self) -> Self:
+        """With a row for each value, where rows have several; conflicts then name only those at fault."""
+        return self
+
+    def origin(self, row: Row) -> tuple[str, str, float] | None:
+        """Of a row that is one value: its state, node and value."""
+        return None
 
     @property
     def horizons(self) -> Horizons | None:

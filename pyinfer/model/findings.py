@@ -9,7 +9,7 @@ from pyinfer.model.display import Displayed
 from pyinfer.model.network import Edge
 
 Verdict = Literal["satisfiable", "unsatisfiable", "undecided", "skipped"]
-
+ROUNDING = 1e-13  # of full marks: what sums of floating-point numbers may be off by
 
 Status = Literal["proved", "not proved", "sampled", "undecided", "note", "step"]
 
@@ -64,6 +64,8 @@ class RowScore(NamedTuple):
     kind: str = "outcomes"  # of its evidence
     met: bool = False  # in full; two cycles with one mean agree, and yet differ
     values: tuple[tuple[str, float, float | None], ...] = ()  # of a state: each node, observed and predicted
+    must: bool = False  # a hard row
+    state: str = ""  # if the row is one value: the name of its steady state
 
 
 ROW_COLUMNS = RowScore._fields[: RowScore._fields.index("kind")]  # those that tables show
@@ -81,6 +83,14 @@ class Score(Displayed):
     @property
     def rows_met(self) -> int:
         return sum(row.met for row in self.rows)
+
+    def reaches(self, ceiling: float) -> bool:
+        return self.score >= ceiling - ROUNDING * self.max_score
+
+    @property
+    def broken(self) -> list[str]:
+        """The hard rows that are not met."""
+        return [row.id for row in self.rows if row.must and not row.met]
 
     @property
     def kinds(self) -> list[str]:
@@ -101,6 +111,7 @@ class Conflict(NamedTuple):
     mechanisms: tuple[str, ...]
     text: str
     minimal: bool = True  # proved to be so
+    values: tuple[tuple[str, str, float], ...] = ()  # of steady states, those at fault: each state, node and value
 
 
 @dataclass(frozen=True)
@@ -109,6 +120,6 @@ class Explanation(Displayed):
     max_score: float
     ceiling: float  # no model scores higher
     conflicts: tuple[Conflict, ...] = ()
-    drop: tuple[str, ...] = ()  # the cheapest rows found whose removal ends every known contradiction
+    drop: tuple[str, ...] = ()  # the cheapest rows or values found whose removal ends every known contradiction
     claims: tuple[Claim, ...] = ()  # sentences that say what was proved, and what was only tried
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values

@@ -8,6 +8,7 @@ from pyinfer.model.display import Displayed
 from pyinfer.model.rule import Rule
 
 MAX_NODES = 50_000
+MAX_IN_DEGREE = 10_000  # in a graph; a rule may read far fewer
 
 
 class Edge(NamedTuple):

@@ -18,6 +18,7 @@ class StudyOptions(TypedDict, total=False):
     start: Source  # the draft, if it is not the network itself
     readouts: Source  # a file of nodes and weights, or a dict of sums by name
     drugs: Source  # the panel whose drugs the conditions of Gitsbe's training data name
+    confidence: Source  # a weight for each value of the steady states
     family: Family
     require_edges: bool
     allow_constants: bool

@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pyinfer.model.display import Displayed
 from pyinfer.model.findings import Claim, Conflict, Model, Score, Verdict
-from pyinfer.model.network import Edge
+from pyinfer.model.network import Edge, Network
 from pyinfer.model.study import AnyStudy
+
+
+class Optimum(NamedTuple):
+    """What a proof of the best score came to."""
+
+    model: Network | None  # the best that it met
+    ceiling: float  # the score of that model, if the proof is complete
+    simplest: bool = False  # no model of that score comes before it in the order of ties
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Finding:
     conflicts: tuple[Conflict, ...] = ()
     claims: tuple[Claim, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
+    settled: bool = False  # no other model scores higher, or as high and wins the tie
 
     def telling(self, *claims: Claim, **details: Any) -> Self:
         return replace(self, claims=(*self.claims, *claims), details={**self.details, **details})

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations, product
 
 from pyinfer.model.canalising import canalising_layers
+from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Literal, Rule, Term
 from pyinfer.model.study import BooleanSpace, Study
@@ -36,6 +37,14 @@ class RuleSpace:
     def regulators(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for name, _ in self.literals))
 
+    @cached_property
+    def signs(self) -> dict[str, int]:
+        """Of each regulator; 0 if it may act both ways."""
+        signs = dict.fromkeys(self.regulators, 0)
+        for name, sign in set(self.literals):
+            signs[name] += sign
+        return signs
+
     @property
     def fixed(self) -> Rule | None:
         return self.choices[0] if self.choices and len(self.choices) == 1 else None
@@ -65,7 +74,7 @@ class RuleSpace:
         if self.choices is not None and rule not in self.choices:
             yield f"{node} must keep the rule {self.fixed}" if self.fixed else f"{node} does not have its given form"
         for name, sign in rule.literals:
-            if (name, sign) not in self.literals:
+            if self.signs.get(name) not in (sign, 0):
                 yield f"{Edge(name, node, sign)} is not in the graph"
         if rule.constant is not None and rule.constant not in self.constants:
             yield f"{node} may not be constant {rule.constant}"
@@ -99,6 +108,7 @@ class RuleSpace:
             return next(filter(self.allows, self.choices), None)
         drafts = [] if rule is None else [[term & set(self.literals) for term in rule.primes() or []]]
         core = [frozenset([literal]) for literal in self.literals if literal not in self.pool]
+        core = core[:MAX_REGULATORS] if len(self.regulators) > MAX_REGULATORS else core
         return next(filter(self.allows, self._repairs([*drafts, self._default(core)])), None)
 
     def _default(self, singles: list[Term]) -> list[Term]:

@@ -10,7 +10,7 @@ from operator import is_
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from pyinfer.model.evidence import Evidence, Horizons, Observation
+from pyinfer.model.evidence import Evidence, Horizons, Must, Observation
 from pyinfer.model.findings import Claim, Model
 from pyinfer.model.network import Network
 from pyinfer.model.readouts import Readout
@@ -100,6 +100,31 @@ class Study(Generic[S, M]):
         """As they were typed, for proofs that rounding must not touch."""
         return {name: Fraction(repr(row.weight)) for name, row in self.rows.items()}
 
+    @cached_property
+    def hard(self) -> list[str]:
+        """The rows that must hold."""
+        return [row.id for block in self.evidence for row in block.hard]
+
+    @property
+    def stiff_points(self) -> float:
+        """What `stiffened` makes a hard row lose: several times all that the others can earn."""
+        return 4 * math.fsum(row.weight for row in self.experiments if not isinstance(row.weight, Must)) or 1.0
+
+    def stiffened(self) -> Self:
+        """For searches, which know only scores."""
+        points = self.stiff_points
+        return self.with_evidence(block.stiffened(points) for block in self.evidence) if self.hard else self
+
+    def softened(self) -> Self:
+        """With its hard rows worth a point each, and free to be missed."""
+        rows: Iterable[Any] = self.experiments
+        return self.subset(replace(row, weight=1.0) if isinstance(row.weight, Must) else row for row in rows)
+
+    def split(self) -> Self:
+        """See `Evidence.split`."""
+        blocks = [block.split() for block in self.evidence]
+        return self if all(map(is_, blocks, self.evidence)) else self.with_evidence(blocks)
+
     @property
     def observed(self) -> list[str] | None:
         """See `Evidence.observed`."""
@@ -138,6 +163,9 @@ class Study(Generic[S, M]):
     def without(self, ids: Iterable[str]) -> Self:
         dropped = set(ids)
         return self.subset(row for row in self.experiments if row.id not in dropped)
+
+    def only(self, ids: Iterable[str]) -> Self:
+        return self.without(self.rows.keys() - set(ids))
 
     @property
     def noisy(self) -> Sequence[str]:

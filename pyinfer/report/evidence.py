@@ -43,7 +43,9 @@ def experiments(after: Score, before: Score | None = None, conflicts: Sequence[C
         "Predicted after" if before else "Predicted": [row.predicted for row, _ in pairs],
         "Met before": [_met(old) for _, old in pairs] if before else [],
         "Met": [_met(row) for row, _ in pairs],
-        "Weight": [row.weight for row, _ in pairs] if any(row.weight != 1 for row, _ in pairs) else [],
+        "Weight": ["must" if row.must else row.weight for row, _ in pairs]
+        if any(row.weight != 1 for row, _ in pairs)
+        else [],
         "Points before": [old.score for _, old in pairs] if before else [],
         "Points": [row.score for row, _ in pairs],
         "Limited by": [_limits(row) for row, _ in pairs],

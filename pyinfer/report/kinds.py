@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from pyinfer.model.findings import RowScore, Score
+from pyinfer.model.findings import Conflict, RowScore, Score
 from pyinfer.report import charts
 from pyinfer.report.charts import Panel
-from pyinfer.report.render import Figure, counted
+from pyinfer.report.render import Cell, Figure, Sheet, SheetRow, counted, node_link, rows_link
 from pyinfer.runtime.errors import listing
 
-MOST_BARS = 15
+MOST_BARS, MOST_MISSED = 15, 5000
 MOST_CONDITIONS, MOST_ATTRACTORS, MOST_CELLS = 12, 3, 2000  # of the pictures of states
 MOST_NODES, MOST_TIMES, MOST_VALUES = 60, 24, 4  # of a picture, of a run, and in a cell of the table
 
@@ -103,22 +103,50 @@ def _reached_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
 
 
 def _steady_states(score: Score, rows: Sequence[RowScore]) -> Iterator[Figure]:
-    shown = sorted(rows, key=lambda row: row.agreement)[:MOST_CONDITIONS]
-    if nodes := list(dict.fromkeys(node for row in shown for node, _, _ in row.values)):
-        wrong = {node for row in shown for node, seen, got in row.values if got != seen}
-        drawn = sorted(nodes, key=lambda node: node not in wrong)[:MOST_NODES]
-        sides: dict[str, list[dict[str, float | None]]] = {
-            "observed": [{node: seen for node, seen, _ in row.values} for row in shown],
-            "fixed point": [{node: got for node, _, got in row.values} for row in shown],
-        }
-        ids = [row.id for row in shown]
-        panels = [Panel(side, ids, [[s.get(node) for s in states] for node in drawn]) for side, states in sides.items()]
-        caption = (
-            "Each steady state beside the model's nearest fixed point; nodes that differ come first. Grey is unknown."
-        )
-        if len(drawn) < len(nodes) or len(shown) < len(rows):
-            caption += f" Shown: {len(drawn)} of {len(nodes):,} nodes, {len(shown)} of {len(rows):,} states."
-        yield Figure("steady-states", "Steady states", caption, charts.heat_map(drawn, panels, most=1))
+    states: dict[str, list[tuple[str, float, float | None]]] = {}
+    for row in rows:
+        states.setdefault(row.state or row.id, []).extend(row.values)
+    missed = Counter((row.state or row.id, node) for row in rows for node, _, _ in _missed_values(row))
+    by_state, by_node = (Counter(pair[side] for pair in missed) for side in (0, 1))
+    worst = sorted(states, key=lambda name: -by_state[name])[:MOST_TIMES]
+    shown = [name for name in states if name in worst]
+    if nodes := list(dict.fromkeys(node for name in shown for node, _, _ in states[name])):
+        drawn = sorted(nodes, key=lambda node: -by_node[node])[:MOST_NODES]
+        marked = {(node, shown.index(name)) for name, node in missed if name in shown}
+
+        def panel(title: str, side: int) -> Panel:
+            columns: list[dict[str, Any]] = [{value[0]: value[side] for value in states[name]} for name in shown]
+            return Panel(title, shown, [[column.get(node) for column in columns] for node in drawn], marked)
+
+        caption = "Each steady state beside the model's nearest fixed point. Grey is unknown."
+        caption += f" It misses {counted(len(missed), 'value')}, marked \u00d7; their nodes come first." * bool(missed)
+        if len(drawn) < len(nodes) or len(shown) < len(states):
+            caption += f" Shown: {len(drawn)} of {len(nodes):,} nodes, {len(shown)} of {len(states):,} states."
+        svg = charts.heat_map(drawn, [panel("observed", 1), panel("fixed point", 2)], most=1)
+        yield Figure("steady-states", "Steady states", caption, svg)
+
+
+def missed_sheet(score: Score, conflicts: Sequence[Conflict]) -> Sheet | None:
+    """The values of steady states that the model misses."""
+    disputed = {(state, node): number for number, c in enumerate(conflicts, 1) for state, node, _ in c.values}
+    rows = [
+        SheetRow([node_link(node), rows_link(state, [row.id]), seen, got, disputed.get((state, node), "")], node=node)
+        for row in _rows_of(score, "steady_states")
+        for state in [row.state or row.id]
+        for node, seen, got in _missed_values(row)
+    ]
+    caption = "Another model that scores as well may miss other values instead."
+    caption += f" Shown: {MOST_MISSED:,} of {len(rows):,}; experiments.tsv has all." * (len(rows) > MOST_MISSED)
+    columns = ["Node", "State", "Observed", "Fixed point", "In contradiction"]
+    listed = sorted(rows, key=lambda row: row.node)[:MOST_MISSED]
+    return Sheet("missed-values", "Values that the model misses", caption, columns, listed) if rows else None
+
+
+def conflict_grid(conflict: Conflict) -> tuple[list[str], list[list[Cell]]]:
+    """Its values, with a column per state and a row per node."""
+    values = {(state, node): value for state, node, value in conflict.values}
+    states, nodes = (list(dict.fromkeys(key[side] for key in values)) for side in (0, 1))
+    return states, [[node_link(node), *(values.get((state, node), "") for state in states)] for node in sorted(nodes)]
 
 
 def _missed_values(row: RowScore) -> list[tuple[str, float, float]]:
@@ -201,7 +229,7 @@ PRESENTATIONS = {
         caption="A prediction runs from 0 (OFF) to 1 (ON); between, the node oscillates or has several outcomes.",
     ),
     "comparisons": Presentation(caption="The row's own prediction comes first, then that of the row it names."),
-    "steady_states": Presentation(_steady_states, partial(_values_in_brief, most=MOST_NODES)),
+    "steady_states": Presentation(_steady_states, partial(_values_in_brief, most=MOST_CONDITIONS)),
     "series": Presentation(_runs, _values_in_brief, "A row of many values lists only those that the best run misses."),
     "properties": Presentation(_named_states),
     "trajectories": Presentation(_reached_states, _attractors_in_words, unit="similarity"),

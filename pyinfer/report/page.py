@@ -100,7 +100,8 @@ def _about_result(result: Result) -> dict[str, Any]:
     if score:
         table = evidence.experiments(score, result.before if result.after else None, result.conflicts)
         notes = [] if result.after else ["With no model to show, these are the predictions of the draft."]
-        sections.append(Section("evidence", "Experiments", notes, tables=[table]))
+        missed = result.after and kinds.missed_sheet(result.after, result.conflicts)
+        sections.append(Section("evidence", "Experiments", notes, tables=[table, *filter(None, [missed])]))
     if result.after and (figures := [*kinds.fit_figures(result.after), *filter(None, [evidence.progress(result)])]):
         sections.append(Section("fit", "Fit and search", [*filter(None, [words.metrics_note(result.after)])], figures))
     return {
@@ -111,6 +112,7 @@ def _about_result(result: Result) -> dict[str, Any]:
             (conflict, rows_link("Show row" + "s" * (len(conflict.rows) > 1), conflict.rows) if score else None)
             for conflict in result.conflicts[:MOST_CONFLICTS]
         ],
+        "grid_of": kinds.conflict_grid,
         "conflicts_left_out": max(0, len(result.conflicts) - MOST_CONFLICTS),
         "sections": sections,
     }

@@ -65,6 +65,8 @@ def verdict_on(result: Result) -> Overview:
 
 def _headline(result: Result) -> str:
     if not result.after:
+        if result.details.get("hard_rows") == "unsatisfiable":
+            return "The rows that must hold contradict each other."
         if impossible(result):
             return "No model can fit all the evidence."
         return "The search ended before it found a model or ruled one out."

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pyinfer.dynamics.subspaces import GivenModel, costs_of
 from pyinfer.evidence.series import Course, Series
 from pyinfer.formats.text import notice_once
-from pyinfer.model.evidence import describe
+from pyinfer.model.evidence import Must, describe
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.model.network import Network
 from pyinfer.model.options import Steps
@@ -57,8 +57,9 @@ def score(network: Network, block: Series) -> Score:
         for name, course in block.courses.items()
     ]
     metrics: dict[str, Any] = {"series": drawn, "best_runs_proved": proved}
-    if block.noisy and block.max_score:
-        metrics["mse"] = math.fsum(row.weight - row.score for row in rows) / block.max_score
+    soft = [row for row in rows if not isinstance(row.weight, Must)]
+    if block.noisy and (weight := math.fsum(row.weight for row in soft)):
+        metrics["mse"] = math.fsum(row.weight - row.score for row in soft) / weight
     return Score.of(rows, metrics)
 
 

@@ -1,9 +1,10 @@
 """The score of steady states: how near each is to a fixed point, less for attractors that nobody saw."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from pyinfer.dynamics.attractors import AttractorKind, count_attractors, iter_attractors, nearest_fixed_point
-from pyinfer.evidence.steady_states import SteadyStates
+from pyinfer.evidence.steady_states import State, SteadyStates
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.model.network import Network
@@ -13,20 +14,35 @@ MAX_LISTED = 1_000_000
 
 
 def score(network: Network, block: SteadyStates) -> Score:
-    """Each state earns the share of its values that the nearest fixed point has, less under surplus attractors."""
+    """Each state earns its mean agreement with the nearest fixed point, less under surplus attractors."""
     scale = {condition: _share_expected(network, block, condition) for condition in block.by_condition}
-    rows = []
-    for state in block.rows:
-        found = nearest_fixed_point(network, dict(state.condition), values := dict(state.values))
-        point = dict(zip(network.nodes, map(int, found or ())))
-        share = len(state.values & point.items()) / len(values) if values else float(bool(point))
-        agreement = share * scale[state.condition]
-        predicted = describe(frozenset(pair for pair in point.items() if pair[0] in values)) if point else "none"
-        labels = (state.id, describe(state.condition), "(steady state)", describe(state.values), predicted)
-        pairs = tuple((node, value, point.get(node)) for node, value in sorted(state.values))
-        points = (state.weight, agreement, state.weight * agreement)
-        rows.append(RowScore(*labels, *points, kind=block.kind, met=agreement == 1, values=pairs))
-    return Score.of(rows)
+    scored = {}
+    for state in block.states.values():
+        point, clamps = nearest(network, state), describe(state.condition)
+        for row in state.rows:
+            agreement = row.agreement(point) * scale[state.condition] if point else 0.0
+            values = tuple((node, value, point.get(node)) for node, value in row.seen)
+            observed = ", ".join(f"{node}={value:g}" for node, value in row.seen)
+            predicted = ", ".join(f"{node}={point[node]}" for node, _ in row.seen) if point else "none"
+            labels = (
+                row.id,
+                clamps,
+                row.seen[0][0] if row.part_of and row.seen else "(steady state)",
+                observed,
+                predicted,
+            )
+            points = (row.weight, agreement, row.weight * agreement)
+            scored[row.id] = RowScore(
+                *labels, *points, kind=block.kind, met=agreement == 1, values=values, state=row.part_of
+            )
+    return Score.of([scored[row.id] for row in block.rows])
+
+
+def nearest(network: Network, state: State) -> dict[str, int]:
+    """The fixed point that is nearest to a state; empty if there is none."""
+    stakes = {node: math.inf if stake is None else float(stake) for node, stake in state.stakes().items()}
+    found = nearest_fixed_point(network, dict(state.condition), dict(state.values), stakes)
+    return dict(zip(network.nodes, map(int, found or ())))
 
 
 def _share_expected(network: Network, block: SteadyStates, condition: Condition) -> float:

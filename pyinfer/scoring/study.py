@@ -7,14 +7,30 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from pyinfer.model.evidence import Evidence
 from pyinfer.model.findings import Model, Score
 from pyinfer.model.study import AnyStudy
+from pyinfer.runtime.errors import listing
 from pyinfer.runtime.plugins import plugin
+
+
+def _score_block(model: Model, block: Evidence[Any], study: AnyStudy) -> Score:
+    """A completion serves the hard rows first. They earn nothing, unless a search has `stiffened` them."""
+    hard = {row.id: float(row.weight) for row in block.hard}
+    stiff = block.stiffened(study.stiff_points) if hard and block.completed else block
+    part: Score = plugin(__package__, block.kind).score(model, stiff)
+    if not hard:
+        return part
+    rows = [
+        row._replace(weight=hard[row.id], score=hard[row.id] * row.agreement, must=True) if row.id in hard else row
+        for row in part.rows
+    ]
+    return Score.of(rows, part.metrics)
 
 
 def score_evidence(model: Model, study: AnyStudy) -> Score:
     """Of a flat model, whatever the space allows."""
-    parts: list[Score] = [plugin(__package__, block.kind).score(model, block) for block in study.evidence]
+    parts: list[Score] = [_score_block(model, block, study) for block in study.evidence]
     metrics: dict[str, Any] = {}
     for block, part in zip(study.evidence, parts):
         metrics |= {f"{block.kind}_{name}" if name in metrics else name: value for name, value in part.metrics.items()}
@@ -45,5 +61,7 @@ def fits_candidate(model: Model, study: AnyStudy) -> bool | None:
 
 
 def score_model(model: Model, study: AnyStudy) -> Score:
-    """With the mechanisms that a flat model breaks."""
-    return replace(score_evidence(model, study), violations=tuple(study.space.violations(model)))
+    """With the mechanisms and hard rows that a flat model breaks."""
+    score = score_evidence(model, study)
+    hard = [f"the hard rows must hold, but these do not: {listing(score.broken, 30)}"] * bool(score.broken)
+    return replace(score, violations=(*study.space.violations(model), *hard))

@@ -50,6 +50,8 @@ def infer(**given: Any) -> Answer:
     code = None
     if result.interrupted:
         code = Exit.INTERRUPTED
+    elif "hard_rows" in result.details:
+        code = Exit.NO_MODEL if result.details["hard_rows"] == "unsatisfiable" else Exit.TIMED_OUT
     elif given.get("method") == "exact" and result.exact != "satisfiable":
         code = Exit.NO_MODEL if result.exact == "unsatisfiable" else Exit.TIMED_OUT
     return Answer(

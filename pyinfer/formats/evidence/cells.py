@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
-from pyinfer.formats.table import NUMBER, Table, parse_number
-from pyinfer.model.evidence import Condition, Evidence, Observation
+from pyinfer.formats.table import MISSING, NUMBER, Table, parse_number
+from pyinfer.formats.text import excerpt
+from pyinfer.model.evidence import MUST, Condition, Evidence, Observation
 from pyinfer.model.options import StudyOptions
 from pyinfer.model.tissue import Tissue
 from pyinfer.runtime.errors import InputError, Location, listing, notice
@@ -86,9 +87,7 @@ class Cells:
         return cells[self.columns[column]] if column in self.columns else ""
 
     def weight(self, cells: list[str], where: Location) -> float:
-        if (weight := parse_number(self.cell(cells, "weight") or "1", "the weight", where)) < 0:
-            raise InputError(f"a weight is 0 or more, got {weight:g}", where)
-        return weight
+        return parse_weight(self.cell(cells, "weight") or "1", where)
 
     def condition(self, cells: list[str], where: Location) -> Condition:
         if (texts := tuple(cells[i] for i in self.conditions)) not in self._parsed:
@@ -100,6 +99,28 @@ class Cells:
         used = {*self.columns.values(), *self.conditions}
         titles, rows = self.table.header.cells, self.table.rows
         return [i for i, title in enumerate(titles) if i not in used and (title or any(row.cells[i] for row in rows))]
+
+
+def parse_weight(text: str, where: Location) -> float:
+    if text.lower() == "must":
+        return MUST
+    if (weight := parse_number(text, "the weight (or the word must)", where)) < 0:
+        raise InputError(f"a weight is 0 or more, got {weight:g}", where)
+    return weight
+
+
+def parse_level(text: str) -> float | None:
+    """0, 1 or a number between them."""
+    if (bit := parse_bit(text)) is not None:
+        return bit
+    return value if re.fullmatch(NUMBER, text) and 0 <= (value := float(text.replace(",", "."))) <= 1 else None
+
+
+def read_level(text: str, node: str, where: Location) -> float | None:
+    """None for a blank."""
+    if (value := parse_level(text)) is None and text.lower() not in MISSING:
+        raise InputError(f"expected 0, 1, a number between them or a blank for {node}, got {excerpt(text)}", where)
+    return value
 
 
 def parse_bit(text: str) -> int | None:

@@ -83,6 +83,8 @@ class _States:
             known = [state.id for states in self.named.values() for state in states]
             advice = f"the tables of states have {listing(known)}" if known else "give a table of states as well"
             raise InputError(f"there is no state {excerpt(name)}{did_you_mean(name, known)}; {advice}", where)
+        if found[0].numbers:
+            raise InputError(f"{found[0].id} is named by a property, so its values must be 0 or 1", found[0].where)
         self.used.add(id(found[0]))
         return found[0]
 

@@ -7,11 +7,21 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from pyinfer.evidence.series import Series, TimePoint
-from pyinfer.formats.evidence.cells import BITS, CONDITION_TITLES, ROW_COLUMNS, Cells, Reader, Rows, parse_bit
+from pyinfer.formats.evidence.cells import (
+    BITS,
+    CONDITION_TITLES,
+    ROW_COLUMNS,
+    Cells,
+    Reader,
+    Rows,
+    parse_level,
+    read_level,
+)
+from pyinfer.formats.evidence.genes import node_columns, place
 from pyinfer.formats.evidence.steady_states import LABEL_TITLES, StateReader
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
-from pyinfer.formats.text import excerpt
+from pyinfer.formats.text import excerpt, notice_once
 from pyinfer.model.evidence import Observation, describe, overlay
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
@@ -81,7 +91,9 @@ class SeriesReader(Reader):
             raise LimitError(f"the series hold over {MAX_VALUES:,} values; use fewer times or nodes", rows[0].where)
         block = Series(tuple(map(at_rest, rows)), self.context.option("steps", "any"))
         if lone := [n for n, c in block.courses.items() if len(c.moments) == 1 and not c.points[0].fixed]:
-            notice(f"these series have only one time, and so say nothing of the rules: {listing(lone)}")
+            notice_once(
+                f"these series have only one time, and so say nothing of the rules: {listing(lone)}", hash(rows)
+            )
         for course in block.courses.values() if block.steps != "any" else ():
             for point in course.points:
                 steps, counted = point.time - course.moments[0][0].time, f"--steps {block.steps} counts steps"
@@ -107,18 +119,15 @@ def _points(table: Table, titles: list[str], names: Names) -> list[TimePoint]:
     columns = Table(header._replace(cells=titles), table.rows).columns(COLUMNS, labels=("ID", "series", "replicate"))
     rows = Cells(table, names, columns, [i for i, title in enumerate(titles) if title in CONDITION_TITLES])
     valued = [
-        i for i in rows.unused() if titles[i] == "?" or any(_value(row.cells[i]) is not None for row in table.rows)
+        i for i in rows.unused() if titles[i] == "?" or any(parse_level(row.cells[i]) is not None for row in table.rows)
     ]
     table.tell_unused([*columns.values(), *rows.conditions, *valued])
-    nodes = {i: names.node(header.cells[i], header.where) for i in valued}
-    names.check()
-    if twice := [node for node, count in Counter(nodes.values()).items() if count > 1]:
-        raise InputError(f"{listing(twice)} has two columns; keep one", header.where)
-
+    nodes = node_columns(table, valued, names)
     courses: dict[str, dict[float, TimePoint]] = {}
     label, replicate, inherited = "", "", []
     last: TimePoint | None = None
-    for where, cells in table.rows:
+    for row in table.rows:
+        where, cells = row
         condition, given = rows.condition(cells, where), rows.cell(cells, "series")
         time, unsaid = _time(rows.cell(cells, "time"), where), not any(cells[i] for i in rows.conditions)
         if "series" not in columns:
@@ -140,7 +149,8 @@ def _points(table: Table, titles: list[str], names: Names) -> list[TimePoint]:
             raise InputError(
                 f"expected yes or no as 'Fixed point', got {excerpt(cells[columns['fixed point']])}", where
             )
-        values = tuple((n, _checked(cells[i], n, where)) for i, n in nodes.items() if cells[i].lower() not in MISSING)
+        levels = ((node, read_level(cells[i], node, place(table, row, i))) for i, node in nodes.items())
+        values = tuple((node, level) for node, level in levels if level is not None)
         weight = rows.weight(cells, where) if values or fixed else 0.0
         row_id = rows.cell(cells, "ID") or f"{name}@{time:.12g}"
         courses[name][time] = last = TimePoint(row_id, name, time, values, condition, bool(fixed), weight, where)
@@ -169,15 +179,3 @@ def _time(text: str, where: Location) -> float:
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise InputError(f"the time {text} is ambiguous; write it without a comma", where)
     return parse_number(text, "the time", where)
-
-
-def _value(text: str) -> float | None:
-    if (bit := parse_bit(text)) is not None:
-        return bit
-    return value if re.fullmatch(NUMBER, text) and 0 <= (value := float(text.replace(",", "."))) <= 1 else None
-
-
-def _checked(text: str, node: str, where: Location) -> float:
-    if (value := _value(text)) is None:
-        raise InputError(f"expected 0, 1, a number between them or a blank for {node}, got {excerpt(text)}", where)
-    return value

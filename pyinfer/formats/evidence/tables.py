@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from pyinfer.formats.evidence.cells import Context, Reader, Rows
+from pyinfer.formats.evidence.genes import turned
 from pyinfer.formats.table import Table, find_table, source_name
 from pyinfer.model.evidence import Evidence, Observation
 from pyinfer.model.options import SPACE_OPTIONS, Source
@@ -24,9 +25,19 @@ def _readers(context: Context) -> list[Reader]:
 def find_evidence(source: Source, context: Context, doubts: int = 3) -> tuple[Reader, Table] | None:
     """The surest signs come first, since a title above the header may name a node too."""
     readers = _readers(context)
+    unreadable: InputError | None = None
     for doubt in range(doubts):
+        try:
+            if doubt == 1 and (table := turned(source, context.names)):
+                weak = ((reader, sign) for sign in (1, 2) for reader in readers)
+                if reader := next((r for r, sign in weak if r.recognises(table.header.cells, sign)), None):
+                    return reader, table
+        except InputError as error:  # its header may stand further down
+            unreadable = error
         if table := find_table(source, lambda cells: any(r.recognises(cells, doubt) for r in readers)):  # noqa: B023
             return next(reader for reader in readers if reader.recognises(table.header.cells, doubt)), table
+    if unreadable:
+        raise unreadable
     return None
 
 
@@ -56,6 +67,11 @@ def read_rows(sources: Sequence[Source], context: Context, known: Sequence[Rows]
 def blocks_of(rows: Sequence[Observation], context: Context) -> tuple[Evidence[Any], ...]:
     by_reader = ((reader, tuple(r for r in rows if isinstance(r, reader.row_type))) for reader in _readers(context))
     blocks = tuple(reader.block(own, len(own) == len(rows)) for reader, own in by_reader if own)
+    for block in blocks:
+        noisy = set(block.noisy)
+        if row := next((row for row in block.hard if row.id in noisy), None):
+            message = f"row {row.id} must hold, but no model has a measured number exactly; give a weight or a range"
+            raise InputError(message, row.where)
     for name in context.options if blocks else ():
         if name not in context.asked and name not in SPACE_OPTIONS:
             notice(f"--{name.replace('_', '-')} has no effect on these {' and '.join(b.title for b in blocks)}")

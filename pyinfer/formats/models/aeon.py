@@ -7,9 +7,8 @@ from pyinfer.formats.models.bnet import Definitions, statements
 from pyinfer.formats.models.sketch import Sketch, parse_sketch
 from pyinfer.formats.models.sketchbook import read_annotations
 from pyinfer.formats.text import excerpt
-from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.knowledge import Knowledge, Prior
-from pyinfer.model.network import Edge
+from pyinfer.model.network import MAX_IN_DEGREE, Edge
 from pyinfer.model.rule import Literal, Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location, did_you_mean, listing, notice
 
@@ -28,8 +27,8 @@ class _Regulation:
     def add(self, regulator: str, ways: tuple[int, ...], required: bool, where: Location) -> None:
         if regulator in self.lines:
             raise InputError(f"this edge is on line {self.lines[regulator].line} too; keep one (-? is any sign)", where)
-        if len(self.lines) >= MAX_REGULATORS:
-            raise LimitError(f"a node may have {MAX_REGULATORS} regulators", where)
+        if len(self.lines) >= MAX_IN_DEGREE:
+            raise LimitError(f"a node may have {MAX_IN_DEGREE} regulators", where)
         self.lines[regulator] = where
         self.literals += [(regulator, way) for way in ways]
         self.required += [regulator] * required

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from pyinfer.formats.models.bnet import statements
 from pyinfer.formats.table import MISSING, NUMBER, fold, format_tsv, refuse_date
 from pyinfer.formats.text import excerpt
-from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.knowledge import Knowledge, Prior
-from pyinfer.model.network import Edge
+from pyinfer.model.network import MAX_IN_DEGREE, Edge
 from pyinfer.model.rule import Literal, Term
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 
@@ -189,8 +188,8 @@ def build_graph(influences: Iterable[Influence], source: str, lone: Iterable[str
                     regulate.setdefault(target, {})[name] = line
         if target not in and_nodes:
             used = dict.fromkeys(literal for term in terms for literal in term)
-            if (width := len({name for name, _ in used})) > MAX_REGULATORS:
-                raise LimitError(f"{target} has {width} regulators; the limit is {MAX_REGULATORS}", source)
+            if (width := len({name for name, _ in used})) > MAX_IN_DEGREE:
+                raise LimitError(f"{target} has {width} regulators; the limit is {MAX_IN_DEGREE}", source)
             edges += [Edge(name, target, way) for name, way in used]
             if gated := {literal for term in terms if len(term) > 1 for literal in term}:
                 gates[target] = tuple(dict.fromkeys(frozenset(term) for term in terms if gated.issuperset(term)))

@@ -125,7 +125,10 @@ def read_stored(folder: Path) -> StoredResult | StoredEnumeration:
 
 def format_rows(after: Score, before: Score | None = None) -> str:
     """The evidence row by row, with the draft's values beside the model's if there is a draft."""
-    rows = [row._replace(limited_by=" ".join(row.limited_by))[: len(ROW_COLUMNS)] for row in after.rows]  # type: ignore[arg-type]
+    rows = [
+        row._replace(limited_by=" ".join(row.limited_by), weight="must" if row.must else row.weight)[: len(ROW_COLUMNS)]  # type: ignore[arg-type]
+        for row in after.rows
+    ]
     if before is None:
         return format_tsv(ROW_COLUMNS, rows)
     header = [*ROW_COLUMNS, "predicted_before", "score_before"]

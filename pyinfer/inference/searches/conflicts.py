@@ -56,7 +56,7 @@ class Search(BaseSearch[ModelSpace, Network]):
             Trace(x.model, (), ()) if x.launch is None else read_trace(study, circuitry, replay(x.launch)) for x in kept
         ]
         launches, resolved = int(harvest.ends.sum()), int(harvest.ends[RESOLVED])
-        claims = [Claim("sampled", f"{launches:,} launches, of which {resolved:,} gave a network; none is proved best")]
+        claims = [Claim("sampled", f"{launches:,} launches, of which {resolved:,} gave a network")]
         claims += _story(study, kept[0], traces[0])
         details = {
             "launches": launches,
@@ -75,6 +75,7 @@ def _checked(study: RuleStudy) -> SteadyStates:
     shaped = [node for node, rules in study.space.items() if not rules.fixed and (rules.groups or rules.choices)]
     refused = [f"{block.title}, only steady states" for block in study.evidence if not isinstance(block, SteadyStates)]
     refused += [f"groups or partly given rules, as for {listing(shaped)}"] * bool(shaped)
+    refused += ["hard rows"] * bool(study.hard)
     if refused or not (states := study.block(SteadyStates)):
         raise InputError(f"--method conflicts does not take {refused[0]}; use --method auto")
     if len(study.space) > MAX_NODES:

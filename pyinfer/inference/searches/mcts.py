@@ -26,7 +26,7 @@ class Search(BaseSearch[InteractionSpace, Network]):
         packed = start = InteractionModels.of(space, [self.study.first_model]).packed
         if space.candidates and not self.run.stop:
             packed = self._grow(start)
-        claim = Claim("sampled", "the tree search proves nothing about better or smaller models.")
+        claim = Claim("sampled", "the tree search proves nothing about smaller models.")
         return replace(finding, models=InteractionModels(space, packed[: self.request.models]), method="mcts").telling(
             claim
         )

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from pyinfer.families.family import S
 from pyinfer.inference.request import Request
+from pyinfer.model.findings import Score
 from pyinfer.model.results import Finding
 from pyinfer.model.study import M, Study
 from pyinfer.runtime.run import Run
+from pyinfer.scoring.study import score_candidate
 
 if TYPE_CHECKING:  # clingo takes a while to import, and not every study needs it
     from pyinfer.inference.exact import Prover
@@ -24,6 +26,13 @@ class BaseSearch(ABC, Generic[S, M]):
 
     def __init__(self, study: Study[S, M], request: Request, run: Run, prover: "Prover | None") -> None:
         self.study, self.request, self.run, self.prover = study, request, run, prover
+        self._scores: dict[int, tuple[M, Score]] = {}
+
+    def score(self, model: M) -> Score:
+        """Several stages ask about one model, and scoring a large one takes a while."""
+        if id(model) not in self._scores:
+            self._scores = dict([*self._scores.items()][-3:]) | {id(model): (model, score_candidate(model, self.study))}
+        return self._scores[id(model)][1]
 
     @abstractmethod
     def find(self, finding: Finding) -> Finding:

@@ -47,11 +47,8 @@ class Search(BaseSearch[WeightedSpace, MultilevelNetwork]):
         candidates = [("draft", study.draft)] if study.draft and not study.space.violations(study.draft) else []
         candidates += [("gradient" if alone else "gradient and annealing", space.model(rules)) for rules in found]
         methods, models = zip(*self._best_distinct(candidates))
-        better = (
-            "other models may fit too" if score_evidence(models[0], study).fits else "a longer search may fit better"
-        )
         finding = replace(finding, models=list(models), method=methods[0])
-        return finding.telling(Claim("sampled", f"{better}."), plain_model=plain.style._asdict())
+        return finding.telling(Claim("sampled", "other models may score as well."), plain_model=plain.style._asdict())
 
     def _best_distinct(self, candidates: list[Candidate]) -> list[Candidate]:
         """By kappa and then accuracy; ties keep their order."""

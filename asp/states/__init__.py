@@ -1,0 +1,1 @@
+"""Steady states by MaxSAT, which chooses the states and encodes no rules."""

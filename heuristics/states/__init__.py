@@ -1,0 +1,1 @@
+"""Steady states by annealing, which chooses the states and leaves the rules for afterwards."""
