@@ -17,6 +17,7 @@ CASES = {  # folder, study, boolmore's best score
     "B": ("aba", "data/ABA_B.json", 407.92),
     "c_elegans": ("c_elegans", "data/config_corrected.json", 69.5),
 }
+CHANGES = {"A": (2, 9, 16), "B": (4, 11, 18)}
 
 
 def judged(model: Path, folder: Path, study: str) -> str:
@@ -32,8 +33,13 @@ def refine(case: str, seed: int, judge: bool, options: list[str]) -> list[object
     with tempfile.TemporaryDirectory() as out:
         run = run_cli("infer", study, "--out", out, "--seed", seed, *options, cwd=DATA / name)
         verdict = judged(Path(out, "model.bnet"), DATA / name, study) if judge else "-"
+        along = []
+        for most in CHANGES.get(case, ()):
+            point = [point for point in run.fields["tradeoff"] if point["changes"] <= most][-1]
+            again = f" ({judged(Path(out, point['model']), DATA / name, study)})" if judge else ""
+            along.append(f"{most}: {point['score']:.1f}{again}")
     figures = [run.fields[key] for key in ("score", "exact", "ceiling", "evaluations")]
-    return [case, seed, boolmore, *figures, run.cpu, run.wall, round(run.megabytes), verdict]
+    return [case, seed, boolmore, *figures, "; ".join(along), run.cpu, run.wall, round(run.megabytes), verdict]
 
 
 def with_pyboolnet(model: Any, study: Any) -> None:
@@ -65,5 +71,6 @@ def main(arguments: list[str]) -> None:
     if given.speed:
         print_table(["case", "candidates", "pyinfer µs", "pyboolnet s", "ratio"], map(scoring_speed, given.cases))
         return
-    header = ["case", "seed", "boolmore", "score", "exact", "ceiling", "candidates", "CPU s", "wall s", "MB", "judge"]
+    header = ["case", "seed", "boolmore", "score", "exact", "ceiling", "candidates", "by changes"]
+    header += ["CPU s", "wall s", "MB", "judge"]
     print_table(header, (refine(c, seed, given.judge, options) for c in given.cases for seed in range(given.seeds)))

@@ -43,6 +43,10 @@ def unseen(given: argparse.Namespace) -> None:
     parts = {f"replicate {r}": table[table[:, 0] == r] for r in (1, 2, 3)} | {"all": table}
     header = ["cases", "count", "fit", "best model", "consensus", "models", "CPU s"]
     print_table(header, ([name, len(part), *part[:, 1:].mean(0).tolist()] for name, part in parts.items()))
+    _print_bands(agreement, right)
+
+
+def _print_bands(agreement: Any, right: Any) -> None:
     bands = {"all": agreement == 1, "90% to 99%": (agreement >= 0.9) & (agreement < 1)}
     bands |= {"70% to 89%": (agreement >= 0.7) & (agreement < 0.9), "fewer": agreement < 0.7}
     print_table(["models that agree", "rows", "right"], ([k, int(v.sum()), right[v].mean()] for k, v in bands.items()))
@@ -151,8 +155,26 @@ def folds(given: argparse.Namespace) -> None:
     print_table(found.overall[0]._fields, [*found.folds, *found.overall])
 
 
+def unanimity(given: argparse.Namespace) -> None:
+    """How often the models are right where they agree, on conditions of ABA that they have not seen."""
+    with contextlib.chdir(DATA / "aba"):
+        study = pyinfer.load("data/ABA_A.json")
+    (block,), votes = study.evidence, []
+    wild = {row.condition for row in block.wild_types(study.space.inputs)}
+    conditions = [
+        condition for condition in dict.fromkeys(row.condition for row in block.rows) if condition not in wild
+    ]
+    order = np.random.default_rng(given.seed).permutation(len(conditions))
+    for fold in range(5):
+        held = {row.id for n in order[fold::5] for row in block.rows if row.condition == conditions[n]}
+        result = pyinfer.infer(study.without(held), models=given.models, effort=given.effort, seed=given.seed)
+        found = predict(result.models, against=DATA / "aba/data/data_A.tsv", study=study)
+        votes += [(p.agreement, row.met) for p, row in zip(found.rows, found.scored) if row.id in held]
+    _print_bands(*np.array(votes).T)
+
+
 def main(arguments: list[str]) -> None:
-    jobs = {job.__name__: job for job in (unseen, many, doubles, loop, folds)}
+    jobs = {job.__name__: job for job in (unseen, many, doubles, loop, folds, unanimity)}
     parser = argparse.ArgumentParser(prog="python -m benchmarks ensembles", description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--models", type=int, default=25)

@@ -23,6 +23,7 @@ from .inference.jobs import explain as explain
 from .inference.jobs import infer as infer
 from .inference.loading import load as load
 from .inference.loading import score as score
+from .inference.points import at as at
 from .model.findings import Score as Score
 from .model.network import Network as Network
 from .model.results import Result as Result

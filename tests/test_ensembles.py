@@ -251,7 +251,11 @@ def test_cross_validation_holds_out_whole_conditions(tmp_path):
     rows = [f"{k}=0,{x},OFF" for k, x in zip("KLM", "XYZ")] * 2
     table = write(tmp_path / "t.csv", "Perturbation,Node,Outcome", *rows)
     found = cross_validate(draft, table, jobs=1)
-    assert [fold[1:] for fold in found.overall] == [("draft", 3, 6, 0, 0), ("best", 3, 6, 1, 0)]
+    assert [fold[1:] for fold in found.overall] == [
+        ("draft", 3, 6, 0, 0),
+        ("best", 3, 6, 1, 0),
+        ("1 change", 3, 6, 0.5, 0),
+    ]
     assert {fold.rows for fold in found.folds} == {2}
 
 

@@ -51,7 +51,7 @@ def test_contradictory_rows_trigger_the_fallback(cli, drought):
 
 def test_the_terminal_tells_what_changed(cli, drought):
     text = cli("infer", drought, "--out", "out", *QUICK).stdout
-    for part in ("proved that no model", "Score before", "Rules changed", "ROS -| Phosphatase", "Rows lost", "gap 0"):
+    for part in ("proved that no model", "Score before", "Rules changed", "ROS -| Phosphatase", "newly wrong", "gap 0"):
         assert part in text
 
 

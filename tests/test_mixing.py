@@ -58,6 +58,10 @@ class Mix(Case):
     def weights(self):
         return super().weights | dict.fromkeys(self.runs, Fraction(1))
 
+    @property
+    def parts(self):
+        return super().parts if self.mode == "fixed" else self.weights
+
     def reached(self, model, row):
         clamps, starts, _ = self.runs[row]
         return [run_from(model, clamps, start) for start in starts]
@@ -316,7 +320,7 @@ def test_explain(seed, tmp_path):
         loose = case if conflict.mechanisms else replace(case, necessary={}, group={}, family="monotone")
         assert not loose.fits(rows := case.blamed(conflict))
         assert conflict.minimal and all(case.fits(rows - {row}) for row in rows)
-    weights = case.parts if case.mode == "fixed" else case.weights
+    weights = case.parts
     assert case.fits(weights.keys() - set(found.drop))
     dropped, kept = ({case.held(row) for row in case.states if (row in found.drop) == side} for side in (True, False))
     assert found.details["drop_proved"] == (case.mode == "fixed" or dropped.isdisjoint(kept))
@@ -348,10 +352,14 @@ def test_cross_validation_scores_each_row_once(seed, tmp_path):
     draft, loose = case.models[-1], replace(case, mode="fixed")
     found = pyinfer.cross_validate(case.write(tmp_path), start=draft, folds=2, models=3, effort=0.02, jobs=1)
     overall = {fold.predictor: fold for fold in found.overall}
-    assert {name: fold.rows for name, fold in overall.items()} == dict.fromkeys(
-        ("draft", "best", "ensemble"), len(case.weights)
-    )
-    assert overall["draft"].unseen == pytest.approx(loose.score(draft) / float(sum(case.weights.values())))
+    study = pyinfer.load(case.write(tmp_path))
+    kept = {row.id for block in study.evidence for row in block.wild_types(study.space.inputs)}
+    held = {row.id: row for row in pyinfer.score(draft, study).rows if row.id not in kept}
+    assert {"draft", "best", "ensemble"} <= set(overall)
+    assert {fold.rows for fold in overall.values()} == {len(case.weights) - len(kept)} == {len(held)}
+    lost = sum(row.score for row in pyinfer.score(draft, study).rows if row.id in kept)
+    weight = sum(row.weight for row in held.values())
+    assert overall["draft"].unseen == pytest.approx((loose.score(draft) - lost) / weight)
     assert not loose.fits() or overall["best"].seen == pytest.approx(1)
 
 

@@ -135,3 +135,40 @@ def test_published_optima(data):
     found = pyinfer.explain(*problem, allow_constants=True)
     assert len(found.drop) == 9 and all(c.minimal and len(c.text) < 300 for c in found.conflicts)
     assert all(rule.constant is None for rule in pyinfer.infer(*problem).model.values())
+
+
+def test_a_turned_table_tells_its_states_and_has_no_statistics_among_them(tmp_path, caplog):
+    study = load(tmp_path, "gene,wt,odd,padj,log2FoldChange\nA,1,0,0.01,-2\nB,1,0,0.03,1\nC,1,1,0.5,0\nPax6,0,,1,3\n")
+    assert values(study) == values(load(tmp_path, STATES))
+    assert "not used: padj, log2FoldChange" in caplog.text and "these states: wt, odd" in caplog.text
+
+
+def test_a_turned_table_of_times_is_a_series(tmp_path):
+    turned, plain = (load(tmp_path, text) for text in ("Time,0,1\nA,1,1\nB,0,1\n", "Time,A,B\n0,1,0\n1,1,1\n"))
+    assert turned.evidence[0].kind == plain.evidence[0].kind == "series"
+    assert list(turned.rows) == list(plain.rows)
+
+
+def test_states_named_after_genes_stay_states(tmp_path):
+    study = load(tmp_path, "sample,A,B,Actb,Gapdh,Xist\nA,0,0,1,1,0\nB,1,0,1,1,0\nC,1,1,1,1,0\n")
+    assert values(study)["B"][0] == (("A", 1), ("B", 0))
+
+
+@pytest.mark.parametrize(
+    ("states", "confidence", "message"),
+    [
+        ("gene,A,C\nA,1,0\nB,1,0\nC,0,1\n", None, "both the header and the first column"),
+        ("gene,state,value\nA,glia,1\nB,neuron,1\n", None, "'state' tells states apart"),
+        ("gene,Perturbation,Level\nB,A=1,1\nC,A=0,0\n", None, "'Perturbation' tells states apart"),
+        (STATES, "name,A,B,C,Pax6,Weight\nwt,1,1,1,1,must\n", "belongs in the table of states"),
+        (STATES, "gene,wt,odd\nA,1,-1\nB,1,-1\nC,1,-2\nPax6,1,-1\n", "c.csv:2"),
+    ],
+)
+def test_tables_that_could_be_misread_are_refused(tmp_path, states, confidence, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, states, **({"confidence": confidence} if confidence else {}))
+
+
+def test_a_must_is_refused_where_it_would_go_unread(tmp_path):
+    with pytest.raises(InputError, match=r"s.csv:3: .*no row can be a must"):
+        load(tmp_path, "TR:A,DA:ALL,DV:B,Weight\n1,0,0,1\n1,10,1,must\n")

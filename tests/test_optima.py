@@ -146,7 +146,8 @@ def test_the_annealer_nearly_always_reaches_what_maxsat_does():
         solver.pairs.clauses += [[alive] for alive in solver.pairs.alive]  # the annealer gives up no state
         least, true = solver._cheapest()
         found = anneal(board_of(table), None, 3e5, seed, Stop())
-        assert (true is None) == (found.cost == np.inf)
+        against_clamp = any(table.clamps[cell] == 1 - table.values[cell] for cell in table.hard)  # refused beforehand
+        assert against_clamp or (true is None) == (found.cost == np.inf)
         if true and not (built := table.build(found.cells)).failed:
             assert state_score(built.model, study) >= study.ceiling - table.loss(found.cells) - 1e-9
             reached.append(table.loss(found.cells) == pytest.approx(float(least)))

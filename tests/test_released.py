@@ -49,6 +49,8 @@ def test_resume_returns_the_stored_result(enter, cli, name):
     options = [word for key, value in RUNS[name].items() for word in (f"--{key}", value)]
     printed = json.loads(cli("infer", "study.toml", "--out", "result", "--resume", "--json", *options).stdout)
     printed["conflicts"] = [{k: v for k, v in c.items() if k != "values"} for c in printed["conflicts"]]
+    if printed["changes"]:
+        printed["changes"] = {key: printed["changes"][key] for key in fields["changes"]}
     about = {"format", "version", "kind", "title", "inputs", "settings", "directory", "history", "before", "after"}
     assert {key: printed[key] for key in fields.keys() - about} == {key: fields[key] for key in fields.keys() - about}
     assert stored("result/result.json") == fields

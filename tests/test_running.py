@@ -194,13 +194,13 @@ def test_a_cluster_without_workers_says_so_and_obeys_a_signal_and_the_time(case,
 def test_the_sat_solver_leaves_ctrl_c_to_the_run(cli, monkeypatch):
     """python-sat replaces the handler of Ctrl-C whenever it solves on the main thread."""
     cli("example", "drought", ".")
-    threads, solve = [], sat._solve_in_slices
+    threads, solve = [], sat.solve_in_slices
 
     def spy(*arguments):
         threads.append(threading.current_thread())
         return solve(*arguments)
 
-    monkeypatch.setattr(sat, "_solve_in_slices", spy)
+    monkeypatch.setattr(sat, "solve_in_slices", spy)
     assert pyinfer.explain("study.toml", parameters={"solver": "sat"}).ceiling == 18
     assert threads and threading.main_thread() not in threads
 

@@ -6,6 +6,7 @@ from pyinfer.asp.core.constraints import obeys
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.core.guess import Scope
 from pyinfer.asp.encoding import UNROLLED, WIDEST, Encoding, guess_of, scopes
+from pyinfer.asp.evidence.outcome_stakes import has_unreachable_number
 from pyinfer.asp.refinement import Refiner
 from pyinfer.asp.relaxation import Relaxation
 from pyinfer.evidence.steady_states import SteadyStates
@@ -50,7 +51,7 @@ def suits_pairs(study: BooleanStudy) -> bool:
 
 def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> Fit:
     """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
-    if study.rounded:
+    if study.rounded or has_unreachable_number(study):
         return Fit("unsatisfiable")
     if not engine.constraints and suits_pairs(study):
         from pyinfer.asp.states.solving import fit_of

@@ -36,7 +36,7 @@ class Pairs:
         self.clauses: list[list[int]] = [[TRUE]]
         self._fresh = count(self.cell(len(table.nodes), 0))
         self._gates: dict[tuple[int, ...], int] = {}
-        conditions = {state.condition: next(self._fresh) for state in table.states}
+        conditions = {state.condition: self.fresh() for state in table.states}
         self.alive = [conditions[state.condition] for state in table.states]  # its condition has a fixed point
         self.met: dict[tuple[int, int], int] = {}  # the literal of each value seen, by node and state
         self.unchanged: list[int] = []  # one for each node that may keep the draft's rule
@@ -53,6 +53,10 @@ class Pairs:
                 for output in [value] * (value != BLANK) if table.leaves[n] else (0, 1):
                     samples[output].append(Sample(s, (-alive, -x if output else x)))
             self._add_node(node, *samples)
+
+    def fresh(self) -> int:
+        """A variable above all that the clauses have."""
+        return next(self._fresh)
 
     def cell(self, node: int, state: int) -> int:
         return 2 + node * self.width + state
@@ -93,7 +97,7 @@ class Pairs:
     def _corner(self, space: RuleSpace, value: int) -> Sample:
         """A rule that is not constant has each value somewhere."""
         ways = space.signs.items()
-        return Sample({name: TRUE * sign * (2 * value - 1) or next(self._fresh) for name, sign in ways}, ())
+        return Sample({name: TRUE * sign * (2 * value - 1) or self.fresh() for name, sign in ways}, ())
 
     def _value(self, sample: Sample, name: str) -> int:
         state = sample.state
@@ -109,18 +113,18 @@ class Pairs:
     def _all(self, *literals: int) -> int:
         """A variable that implies them."""
         if (gate := self._gates.get(literals)) is None:
-            gate = self._gates[literals] = next(self._fresh)
+            gate = self._gates[literals] = self.fresh()
             self.clauses += ([-gate, literal] for literal in literals)
         return gate
 
     def _option(self, rule: Rule, off: Sequence[Sample], on: Sequence[Sample]) -> int:
         """A variable under which the node has this rule."""
-        chosen = next(self._fresh)
+        chosen = self.fresh()
         for sign, samples in ((-1, off), (1, on)):
             for sample in samples:
                 reaches = [-sign * TRUE, sign * TRUE]  # from each vertex of its diagram, the wanted value
                 for variable, low, high in rule.function.diagram:
-                    x, vertex = self._value(sample, rule.names[variable]), next(self._fresh)
+                    x, vertex = self._value(sample, rule.names[variable]), self.fresh()
                     self.clauses += ([-vertex, x, reaches[low]], [-vertex, -x, reaches[high]])
                     reaches.append(vertex)
                 self.clauses.append([-chosen, *sample.unless, reaches[-1 if rule.constant is None else rule.constant]])

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from pysat.card import CardEnc, EncType
 from pysat.solvers import Solver
 
 from pyinfer.asp.core.engine import Engine
@@ -83,8 +84,8 @@ class StateSolver:
         self._solver.set_phases((signs * (self.pairs.cell(0, 0) + np.arange(cells.size))).tolist() + self.pairs.alive)
         return self.cells if self.meet(self.table.hard)[0] == "satisfiable" else None
 
-    def _cheapest(self, held: Sequence[int] = ()) -> tuple[Fraction, frozenset[int] | None]:
-        """The least loss while these literals hold. Ties go to fewer changed rules, and then to states that exist."""
+    def _cheapest(self, held: Sequence[list[int]] = (), price: float = 0.0) -> tuple[Fraction, frozenset[int] | None]:
+        """The least loss while these clauses hold. Ties go to fewer changed rules, and then to states that exist."""
         table, pairs = self.table, self.pairs
         losses = dict.fromkeys([-alive for alive in pairs.alive], Fraction())
         for s, (state, stakes) in enumerate(zip(table.states, table.stakes)):
@@ -93,18 +94,33 @@ class StateSolver:
         change = len(pairs.alive) + 1
         point = math.lcm(*{loss.denominator for loss in losses.values()}) * (tie := change * (len(pairs.unchanged) + 1))
         costs = {x: int(loss * point) + (-x in pairs.alive) for x, loss in losses.items()}
-        costs |= {-x: change for x in pairs.unchanged}
-        units = ([literal] for literal in [*held, *map(pairs.met.__getitem__, table.hard)])
+        costs |= {-x: change + int(Fraction(price) * point) for x in pairs.unchanged}
+        units = ([pairs.met[cell]] for cell in table.hard)
         self.engine.stage.spent += LITERAL_PRICE / 2 * self._size
-        cost, true = least_cost([*pairs.clauses, *units], costs, self._solve)
+        cost, true = least_cost([*pairs.clauses, *held, *units], costs, self._solve)
         return Fraction(cost - cost % tie, point), true
 
     def between(self, fillings: Sequence[Cells]) -> Cells | None:
         """The best of those that have the regulators' values on which these all agree."""
         first, same = fillings[0], np.all([cells == fillings[0] for cells in fillings], axis=0)
         agreed = np.argwhere(same & (first != BLANK) & ~self.table.leaves[:, None]).tolist()
-        true = self._cheapest([self.pairs.cell(n, s) * (1 if first[n, s] else -1) for n, s in agreed])[1]
+        true = self._cheapest([[self.pairs.cell(n, s) * (1 if first[n, s] else -1)] for n, s in agreed])[1]
         return None if true is None else self.pairs.cells(true)
+
+    def at_price(self, price: float) -> Network | None:
+        """The best model if each changed rule costs so many points."""
+        true = self._cheapest(price=price)[1]
+        return None if true is None else self.table.build(self.pairs.cells(true)).model
+
+    def within(self, changes: int) -> Best:
+        """The best model that changes at most so many of the draft's rules that it could keep."""
+        table, pairs = self.table, self.pairs
+        changed = [-x for x in pairs.unchanged]
+        bound = CardEnc.atmost(changed, min(changes, len(changed)), pairs.fresh(), encoding=EncType.kmtotalizer).clauses
+        self.engine.stage.spent += LITERAL_PRICE * len(bound)
+        least, true = self._cheapest(bound)
+        model = None if true is None else table.build(pairs.cells(true)).model
+        return Best(table.study.ceiling - float(least) * table.complete, model)
 
     def best(self) -> Best:
         """Nodes that turn out to have no rule get lists of them, and the search starts again."""

@@ -10,6 +10,7 @@ from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import count_bits
 from pyinfer.heuristics.genetic.forms import OTHER, form_of
 from pyinfer.heuristics.genetic.genome import (
+    CHOICES,
     DRAFTED,
     FIRST_SIZE,
     INHIBITORS,
@@ -36,6 +37,7 @@ STEP_WORK = 40  # what a step costs besides scoring
 
 # A model's burden is one integer that orders ties: pool edges, then changed rules, then literals.
 POOL_EDGE, CHANGED_RULE = 1 << 44, 1 << 26
+Genomes = NDArray[np.int64]  # (models, nodes, 1 + most primes)
 
 
 class Climate(NamedTuple):
@@ -53,12 +55,13 @@ class Climate(NamedTuple):
     affordable: float = math.inf  # work per candidate; each doubling past it costs as much as DOUBLING_COST literals
     allowed_changes: int = 0  # each further changed rule costs `excess_cost` more
     excess_cost: float = 0.0
+    grafting: float = 0.0  # the share of moves that take a rule from a donor
 
 
 class Front(NamedTuple):
     """The best candidate for each number of changed rules, from 0 up to as many as it has room for."""
 
-    genomes: NDArray[np.int64]  # (points, nodes, 1 + most primes)
+    genomes: Genomes
     scores: NDArray[np.float64]
     burdens: NDArray[np.int64]
 
@@ -78,35 +81,32 @@ class Chain(NamedTuple):
     moved: NDArray[np.int64]  # (MOST_MOVES,) their nodes
     rng: Rng
     front: Front
+    donors: Genomes
 
 
-def new_chain(genome: Genome, rng: Rng, front: Front | None = None) -> Chain:
+def new_chain(genome: Genome, rng: Rng, front: Front | None = None, donors: Genomes | None = None) -> Chain:
     undo = np.zeros((MOST_MOVES + 1, genome.shape[1]), np.int64)
     record, counts = np.array([-math.inf]), np.zeros(2, np.int64)
-    return Chain(
-        genome.copy(),
-        genome.copy(),
-        record,
-        counts,
-        undo,
-        np.zeros(MOST_MOVES, np.int64),
-        rng,
-        front or new_front(0, genome),
-    )
+    front, donors = front or new_front(0, genome), genome[None] if donors is None else donors
+    return Chain(genome.copy(), genome.copy(), record, counts, undo, np.zeros(MOST_MOVES, np.int64), rng, front, donors)
 
 
 @subroutine
 def _burden(loci: Loci, node: int, row: Masks) -> int:
     used, literals = 0, loci.facts[node, FIRST_SIZE] if row[0] == WIDE else 0
     common, singles = -1, 0
+    changed = loci.facts[node, DRAFTED] != 0 and not same_rule(row, loci.first[node])
     for t in range(1, row[0] + 1):
         used, common, literals = used | row[t], common & row[t], literals + count_bits(row[t])
         singles |= row[t] if row[t] & row[t] - 1 == 0 else 0
-    if len(loci.rarity) and used:
+    if len(loci.rarity) and row[0] != WIDE:
         form = form_of(row[0], literals, used, common, singles, loci.facts[node, INHIBITORS])
         width = min(count_bits(used), len(loci.rarity) - 1)
-        literals = loci.rarity[width, form] + (form == OTHER) * loci.rarity[width, -1] * (literals - count_bits(used))
-    changed = loci.facts[node, DRAFTED] and not same_rule(row, loci.first[node])
+        repeats = (form == OTHER) * (literals - count_bits(used))
+        idle = count_bits((1 << loci.facts[node, SLOTS]) - 1 & ~loci.facts[node, POOL] & ~used)
+        literals = loci.rarity[max(1, width), form] + repeats * loci.rarity[width, -1] + idle * loci.rarity[0, 0]
+        listed = loci.facts[node, CHOICES] < loci.facts[node, CHOICES + 1]  # its rules are equally likely
+        literals *= not listed and (changed or not loci.facts[node, DRAFTED])
     return int(count_bits(used & loci.facts[node, POOL]) * POOL_EDGE + changed * CHANGED_RULE + literals)
 
 
@@ -146,6 +146,19 @@ def _pick_node(loci: Loci, worksheet: Any, last: int, rng: Rng) -> int:
         while node >= 0 and below(rng, 2):
             node = _upstream(loci, node, rng)
     return node if node >= 0 and loci.facts[node, SLOTS] else loci.lottery[below(rng, len(loci.lottery))]
+
+
+@inline
+def _graft(donors: Genomes, genome: Genome, fresh: Masks, rng: Rng) -> int:
+    """Take a rule of another model into `fresh`, and return its node; or -1. The first donor is asked most."""
+    donor, node, differing = below(rng, len(donors)) * (below(rng, 4) > 0), -1, 0
+    for place in range(len(genome)):
+        if not same_rule(genome[place], donors[donor, place]):
+            differing += 1
+            node = place if below(rng, differing) == 0 else node
+    if node >= 0:
+        copy_rule(donors[donor, node], fresh)
+    return node
 
 
 @subroutine
@@ -222,8 +235,9 @@ def anneal(
             spent += STEP_WORK
             node, draw = -1, uniform(rng)
             for _ in range(1 + (draw < 0.3) + (draw < 0.05)):
-                node = _pick_node(loci, worksheet, node, rng)
-                if mutate(loci, node, genome[node], fresh, 0.0, bench, rng):
+                grafted = _graft(chain.donors, genome, fresh, rng) if uniform(rng) < climate.grafting else -1
+                node = grafted if grafted >= 0 else _pick_node(loci, worksheet, node, rng)
+                if grafted >= 0 or mutate(loci, node, genome[node], fresh, 0.0, bench, rng):
                     copy_rule(genome[node], chain.undo[moves])
                     chain.moved[moves] = node
                     moves += 1

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit, own_copy
 from pyinfer.heuristics.genetic.genome import WIDE, Codec, Genome, Loci, express
-from pyinfer.heuristics.genetic.search import CANDIDATE_WORK, Habitat
+from pyinfer.heuristics.genetic.offspring import CANDIDATE_WORK, Habitat
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective, appraise
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.jit import kernel

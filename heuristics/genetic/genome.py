@@ -52,7 +52,8 @@ class Loci(NamedTuple):
     choices: Genome  # the rules of nodes that must take one from a list
     first: Genome
     lottery: NDArray[np.int32]  # the nodes that can change, those with more edges more often
-    # If not empty, a rule's literals count as the entry for its regulators and form, and the last for each repeat.
+    # If not empty, these count in place of a rule's literals: the entry for its number of regulators and its form,
+    # the last of that row for each repeat, and the very first for each edge of the graph that it leaves idle.
     rarity: NDArray[np.int64]  # (most regulators + 1, forms + 1)
 
 
@@ -138,6 +139,11 @@ class Codec:
             np.array(lottery, np.int32),
             np.zeros((0, 0), np.int64),
         )
+
+
+def tidy(genomes: Genome) -> Genome:
+    """Without what earlier rules left behind in the unused columns."""
+    return np.where(np.arange(genomes.shape[-1]) <= np.maximum(genomes[..., :1], 0), genomes, 0)
 
 
 def _slots(space: RuleSpace, first: Rule) -> list[Literal]:

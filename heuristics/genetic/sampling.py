@@ -1,7 +1,6 @@
 """Many good models that differ: chains that are melted, refitted and left to wander among the good ones.
 
-Which of the good models a chain prefers decides how well the ensemble predicts. It leans to rules that keep
-the draft, use the edges of the graph, are short and are nested canalising, as most published rules are.
+Which of the good models a chain prefers decides how well the ensemble predicts; see `prior`.
 """
 
 import math
@@ -15,17 +14,18 @@ import numpy as np
 
 from pyinfer.dynamics.circuit import own_copy
 from pyinfer.heuristics.genetic.annealing import TOLERANCE, Climate, anneal, new_chain
-from pyinfer.heuristics.genetic.genome import CANALISING, POOL, SLOTS, Genome, Masks
+from pyinfer.heuristics.genetic.genome import Genome, tidy
 from pyinfer.heuristics.genetic.mutation import new_bench
-from pyinfer.heuristics.genetic.search import (
+from pyinfer.heuristics.genetic.offspring import (
     CANDIDATE_WORK,
     SLICE_WORK,
     TASK_WORK,
-    GeneticSearch,
     Habitat,
     Offspring,
     raise_offspring,
 )
+from pyinfer.heuristics.genetic.prior import NAT, Prior
+from pyinfer.heuristics.genetic.search import GeneticSearch
 from pyinfer.model.findings import Score
 from pyinfer.model.network import Network
 from pyinfer.runtime.checkpoint import Arrays
@@ -45,16 +45,15 @@ PATIENCE = 6  # rounds in a row without a new model, after which there seems to 
 
 @dataclass(frozen=True)
 class Sampling:
-    """``--param`` settings. Costs and rewards are natural logarithms of prior odds."""
+    """``--param`` settings."""
 
-    edge_reward: float = 4.0  # for each edge of the graph that a model uses
-    size_cost: float = 0.15  # for each literal
-    draft_cost: float = 2.0  # for each rule that differs from the draft's
-    regularisation: float = 2.0  # without a fit: the rows that a cost of 1 is worth, over the share of rows missed
+    regularisation: float = (
+        2.0  # without a fit: the rows that a prior cost of 1 is worth, over the share of rows missed
+    )
 
     def __post_init__(self) -> None:
-        if not all(0 <= value < math.inf for value in vars(self).values()):
-            raise InputError("edge_reward, size_cost, draft_cost and regularisation must be 0 or more")
+        if not 0 <= self.regularisation < math.inf:
+            raise InputError("regularisation must be 0 or more")
 
 
 class Plan(NamedTuple):
@@ -62,14 +61,7 @@ class Plan(NamedTuple):
 
     cooling: list[Climate]
     resting: Climate
-    nested: bool  # for half of the rest, propose only nested canalising rules
     work: float
-
-
-def _with_fact(habitat: Habitat, column: int, values: int | Masks) -> Habitat:
-    facts = habitat.loci.facts.copy()
-    facts[:, column] = values
-    return habitat._replace(loci=habitat.loci._replace(facts=facts))
 
 
 def _wander(habitat: Habitat, genome: Genome, climate: Climate, work: float, seed: int, stop: Stop) -> Offspring:
@@ -89,8 +81,7 @@ def draw(habitat: Habitat, genome: Genome, plan: Plan, seed: int, stop: Stop) ->
     legs.append(raise_offspring(habitat, legs[-1].genome, plan.cooling, COOLING * plan.work, seed + 1, stop))
     if legs[-1].score < plan.cooling[0].target < math.inf:
         legs[-1] = legs[-1]._replace(genome=genome)
-    for n, place in enumerate((habitat, _with_fact(habitat, CANALISING, 1) if plan.nested else habitat), 2):
-        legs.append(_wander(place, legs[-1].genome, plan.resting, RESTING / 2 * plan.work, seed + n, stop))
+    legs.append(_wander(habitat, legs[-1].genome, plan.resting, RESTING * plan.work, seed + 2, stop))
     legs.append(raise_offspring(habitat, legs[-1].genome, [plan.resting], 0, seed, stop))
     return legs[-1]._replace(work=sum(leg.work for leg in legs), evaluations=sum(leg.evaluations for leg in legs))
 
@@ -102,18 +93,24 @@ def least_score(best: Score, unit: float) -> float:
 
 class Sampler:
     def __init__(
-        self, search: GeneticSearch, best: Score, ceiling: float, admits: Callable[[Network], bool] | None
+        self,
+        search: GeneticSearch,
+        best: Score,
+        ceiling: float,
+        admits: Callable[[Network], bool] | None,
+        most_changes: int | None,
+        trust: float,
     ) -> None:
         """If the `best` model fits, so does every one drawn. Otherwise they may trade score for the prior."""
         self.search, self.best, self.ceiling, self.admits = search, best, ceiling, admits
+        self.most_changes = most_changes
         self.settings, missed = search.run.settings(Sampling()), best.max_score - best.score
         # The noisier the evidence, the less a row counts against the prior.
         noise = missed / (best.max_score or 1)
         self.worth = search.unit * (COLD if best.fits else max(COLDEST, self.settings.regularisation * noise))
         self.least = least_score(best, search.unit)
-        # The annealer charges for the edges marked as pool. Marking the others, at a negative price, rewards them.
-        facts = search.habitat.loci.facts
-        self.habitat = _with_fact(search.habitat, POOL, ((1 << facts[:, SLOTS]) - 1) & ~facts[:, POOL])
+        self.prior = search.run.settings(Prior())
+        self.habitat = self.prior.on(search.habitat, trust)
 
     def recognises(self, model: Network) -> bool:
         """Whether the objective, which may only estimate, takes this model for good enough."""
@@ -128,22 +125,24 @@ class Sampler:
         if not search.sweep:
             return []
         stage = search.run.stage("more models", 2 * MOST_WORK * (count + CHAINS), share)
-        state = {"chains": np.repeat(genome[None], CHAINS, 0), "found": _tidy(genome)[None], "idle": np.array(0)}
+        state = {"chains": np.repeat(genome[None], CHAINS, 0), "found": tidy(genome)[None], "idle": np.array(0)}
         state = stage.search(state | {"strength": np.array(1.0)}, partial(self._round, count=count + 1))
         return [search.codec.decode(genome) for genome in state["found"][1 : count + 1]]
 
     def _climate(self, temperature: float, worth: float, smoothing: float = 0.0) -> Climate:
-        settings, tolerance = self.settings, TOLERANCE * self.search.unit
+        tolerance = TOLERANCE * self.search.unit
         return Climate(
             temperature=temperature,
             smoothing=smoothing,
-            pool_cost=-worth * settings.edge_reward,
-            change_cost=worth * settings.draft_cost,
-            literal_cost=worth * settings.size_cost,
+            pool_cost=0.0,
+            change_cost=worth * self.prior.draft_cost,
+            literal_cost=worth / NAT,
             mutation=0.0,
             ceiling=self.ceiling + tolerance,
             target=self.least if self.best.fits else math.inf,
             tolerance=tolerance,
+            allowed_changes=self.most_changes or 0,
+            excess_cost=0.0 if self.most_changes is None else self.best.max_score,
         )
 
     def _plan(self, strength: float, work: float, rng: np.random.Generator) -> Plan:
@@ -151,7 +150,7 @@ class Sampler:
         hot, scale = MELTED * self.search.unit * 2 ** rng.uniform(-1, 1), PLATEAU if self.best.fits else 1
         steps = zip(np.geomspace(hot, cold, COOLING_STEPS).tolist(), np.linspace(0.5, 0, COOLING_STEPS).tolist())
         cooling = [self._climate(temperature, worth, smoothing) for temperature, smoothing in steps]
-        return Plan(cooling, self._climate(scale * cold, scale * worth), strength == 1, work)
+        return Plan(cooling, self._climate(scale * cold, scale * worth), work)
 
     def _round(self, state: Arrays, stage: Stage, count: int) -> Round:
         search, rng, found = self.search, stage.rng(), state["found"]
@@ -167,7 +166,7 @@ class Sampler:
         children = list(search.run.map(draw, *tasks))
         chains = np.array([c.genome if c.score >= self.least else old for c, old in zip(children, state["chains"])])
         known = {genome.tobytes() for genome in found}
-        new = {genome.tobytes(): genome for genome in map(_tidy, chains) if genome.tobytes() not in known}
+        new = {genome.tobytes(): genome for genome in map(tidy, chains) if genome.tobytes() not in known}
         if self.admits:  # the user's constraints, which the chains cannot see
             new = {key: genome for key, genome in new.items() if self.admits(search.codec.decode(genome))}
         # Where the likely models are used up, or cost too much score, the prior gives way.
@@ -176,8 +175,3 @@ class Sampler:
         state = {"chains": chains, "found": np.array([*found, *new.values()]), "idle": idle, "strength": strength}
         spent, evaluations = sum(c.work + TASK_WORK for c in children), sum(c.evaluations for c in children)
         return Round(state, spent, evaluations, self.best.score, len(state["found"]) >= count or bool(idle >= PATIENCE))
-
-
-def _tidy(genome: Genome) -> Genome:
-    """Without what earlier rules left behind in the unused columns."""
-    return np.where(np.arange(genome.shape[1]) <= np.maximum(genome[:, :1], 0), genome, 0)

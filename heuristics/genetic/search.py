@@ -1,37 +1,30 @@
 """The genetic algorithm: crossover by node, bitstring mutation, local refinement of offspring, and elitism."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit, own_copy
-from pyinfer.heuristics.genetic.annealing import TOLERANCE, Climate, anneal, new_chain
+from pyinfer.heuristics.genetic.annealing import TOLERANCE, Climate
 from pyinfer.heuristics.genetic.bitstring import MAX_BITSTRING_SLOTS
-from pyinfer.heuristics.genetic.genome import Codec, Genome, Loci
-from pyinfer.heuristics.genetic.mutation import new_bench
+from pyinfer.heuristics.genetic.genome import Codec, Genome
+from pyinfer.heuristics.genetic.offspring import TASK_WORK, Habitat, Offspring, raise_offspring
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.rng import new_rng
-from pyinfer.runtime.run import Round, Run, Stage, Stop
+from pyinfer.runtime.run import Round, Run, Stage
 
-# Work is counted in rule applications, each some nanoseconds.
 SEARCH_WORK, SIMPLIFYING_WORK, GLANCING_WORK = 3.6e9, 2e8, 1e8  # at effort 1
-SLICE_WORK = 10_000_000  # between two looks at the clock
-CANDIDATE_WORK = 5_000_000  # a candidate that needs more is discarded
-TASK_WORK = 20_000
 FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = 30, 20_000, 100  # in sweeps
 PRUNING_SWEEPS, SIMPLIFYING_ROUNDS = 20, 4
-PATIENCE = 50_000  # sweeps
+# The search ends after so many sweeps, and so many times the work that its last gain took.
+# Measured numbers get less: unlike a fit, a lower error does not come all at once.
+PATIENCE, BRIEF_PATIENCE = (50_000, 4), (1200, 2)
 AFFORDABLE, TANGLED = 60, 1000  # work per node and candidate: always welcome, and too much to start from
 REFINED_FLIPS = 4
 COOLING_STEPS = 12
@@ -60,40 +53,6 @@ class Genetics:
             raise InputError("crossover, mutation and smoothing must lie between 0 and 1")
 
 
-class Habitat(NamedTuple):
-    """All that a task needs besides its genome."""
-
-    loci: Loci
-    circuit: Circuit
-    objective: Objective
-
-
-class Offspring(NamedTuple):
-    genome: Genome
-    score: float
-    burden: int
-    work: int
-    evaluations: int
-    branching: NDArray[np.int32]  # the order of the feedback nodes that it found cheapest
-
-
-def raise_offspring(
-    habitat: Habitat, genome: Genome, climates: Sequence[Climate], work: float, seed: int, stop: Stop
-) -> Offspring:
-    """Anneal a genome through the climates, with an equal share of the work in each, and return its best form."""
-    circuit = own_copy(habitat.circuit)
-    worksheet, bench, chain = habitat.objective.worksheet(), new_bench(), new_chain(genome, new_rng(seed))
-    slices = max(1, math.ceil(work / len(climates) / SLICE_WORK))
-    share, spent = int(work / len(climates) / slices), 0
-    for climate in (c if part == 0 else c._replace(mutation=0.0) for c in climates for part in range(slices)):
-        spent += anneal(habitat.loci, worksheet, circuit, chain, bench, climate, share, CANDIDATE_WORK)
-        if stop or chain.record[0] >= climate.target:
-            break
-    return Offspring(
-        chain.best, float(chain.record[0]), int(chain.counts[0]), spent, int(chain.counts[1]), circuit.feedback
-    )
-
-
 def cross(one: Genome, other: Genome, rng: np.random.Generator) -> Genome:
     """Each node takes its whole rule from either parent, so signs and mechanisms hold."""
     return np.where(rng.random((len(one), 1)) < 0.5, one, other)
@@ -106,20 +65,20 @@ class GeneticSearch:
         self.codec = Codec(space, first, draft, objective.wiring)
         self.habitat = Habitat(self.codec.loci, self.codec.circuit, objective)
         self.settings, self.run, self.unit = run.settings(Genetics()), run, objective.unit
-        self.drafted = draft is not None
         # Before a refinement, a few flips in all are enough; the full rate would scramble every wide rule.
         digits = sum(1 << min(len(slots), MAX_BITSTRING_SLOTS) for slots in self.codec.slots)
         self._gentle_rate = REFINED_FLIPS / digits if self.settings.refine else 1.0
-        self._branching = self.codec.circuit.feedback
+        self.branching = self.codec.circuit.feedback
         self.could_score = True  # whether `evolve` met a candidate within the limit of work
         # About the work of trying one change per edge.
         self.sweep = len(self.codec.loci.lottery) * (10 * len(objective.wiring.nodes) + 200)
 
-    def evolve(self, start: Network, ceiling: float, share: float) -> list[Network]:
+    def evolve(self, start: Network, ceiling: float, share: float, noisy: bool = False) -> list[Network]:
         """The last population, best first. The search ends early if it reaches the ceiling."""
         stage = self.run.stage("genetic search", SEARCH_WORK, share)
-        state = stage.search(self._founder(self.codec.encode(start)), partial(self._generation, ceiling=ceiling))
-        self.could_score, self._branching = bool(state["scores"][0] > TOO_COSTLY), state["branching"]
+        advance = partial(self._generation, ceiling=ceiling, patience=BRIEF_PATIENCE if noisy else PATIENCE)
+        state = stage.search(self._founder(self.codec.encode(start)), advance)
+        self.could_score, self.branching = bool(state["scores"][0] > TOO_COSTLY), state["branching"]
         return [self.codec.decode(genome) for genome in state["genomes"]]
 
     def glance(self, start: Network, ceiling: float, name: str = "first look") -> tuple[Network, bool]:
@@ -130,16 +89,18 @@ class GeneticSearch:
 
     def _glance(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
         settings, work = self.settings, GLANCING_WORK / 15 * 2**stage.round
-        climates = self._cooling(settings.warm, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
+        climates = self.cooling(settings.warm, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
         return self._select(state, stage, [(state["genomes"][0], climates)], min(work, stage.remaining))
 
-    def simplify(self, model: Network, ceiling: float, share: float = 1.0) -> Network:
+    def simplify(self, model: Network, ceiling: float, share: float, roaming: bool) -> Network:
         """A model that scores at least as well, after a brief search for fewer pool edges, changes and literals."""
         stage = self.run.stage("simplifying", SIMPLIFYING_WORK, share)
-        state = stage.search(self._founder(self.codec.encode(model)), partial(self._simplification, ceiling=ceiling))
+        state = stage.search(
+            self._founder(self.codec.encode(model)), partial(self._simplification, ceiling=ceiling, roaming=roaming)
+        )
         return self.codec.decode(state["genomes"][0])
 
-    def _cooling(self, hot: float, cold: float, smoothing: float, literal: float, ceiling: float) -> list[Climate]:
+    def cooling(self, hot: float, cold: float, smoothing: float, literal: float, ceiling: float) -> list[Climate]:
         """Arguments are in rows, but for the ceiling."""
         unit, tolerance = self.unit, TOLERANCE * self.unit
         return [
@@ -157,7 +118,7 @@ class GeneticSearch:
             for done in np.linspace(0, 1, COOLING_STEPS).tolist()
         ]
 
-    def _generation(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
+    def _generation(self, state: Arrays, stage: Stage, ceiling: float, patience: tuple[int, int]) -> Round:
         settings, rng, parents = self.settings, stage.rng(), state["genomes"]
         # Easy studies fit after a short refinement, so lengths grow until the budget allows only so many more.
         work = max(2 * float(state["work"]), FIRST_REFINEMENT * self.sweep)
@@ -170,7 +131,7 @@ class GeneticSearch:
             one, other = (parents[int(len(parents) * rng.random() ** 2)] for _ in range(2))
             crossed = rng.random() < settings.crossover
             hot = settings.warm if crossed else settings.hot
-            climates = self._cooling(hot, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
+            climates = self.cooling(hot, settings.cold, settings.smoothing, settings.literal_cost, ceiling)
             if stage.round == 0:  # only score the first model, so that nothing worse can replace it
                 return self._select(state, stage, [(one, climates[:1])], 0.0)
             if stage.round == 1 and stage.spent > TANGLED * len(one) + TASK_WORK:
@@ -181,7 +142,8 @@ class GeneticSearch:
         result = self._select(state, stage, litter, work * settings.refine)
         # A small study needs only part of the default budget; under --time the user has offered all of it.
         gained = stage.spent + result.work if result.score > state["scores"][0] else float(state["gained"])
-        stalled = stage.spent > max(PATIENCE * self.sweep * self.run.effort, 4 * gained) and not self.run.timed
+        enough = max(patience[0] * self.sweep * self.run.effort, patience[1] * gained)
+        stalled = stage.spent + result.work > enough and not self.run.timed
         return result._replace(state=result.state | {"gained": np.array(gained)}, finished=result.finished or stalled)
 
     def _untangled(self) -> Network:
@@ -193,20 +155,18 @@ class GeneticSearch:
                 rules[node] = next(filter(self.codec.space[node].allows, forms), rules[node])
         return Network(rules)
 
-    def _simplification(self, state: Arrays, stage: Stage, ceiling: float) -> Round:
-        """First take only steps that gain. With a draft to stay near, go on to search for other ways to the score.
-
-        Without a draft that search is left out: a model pared to the last literal predicts new experiments worse.
-        """
+    def _simplification(self, state: Arrays, stage: Stage, ceiling: float, roaming: bool) -> Round:
+        """First take only steps that gain. If `roaming`, go on to search for other ways to the score."""
         litter = []
         for worth in (1e-5, 0.15, 0.15, 0.3) if stage.round else (1e-5,):  # of a literal, in rows
-            costs = {"pool_cost": 12 * worth * self.unit, "change_cost": 4 * worth * self.unit, "target": math.inf}
-            climates = [c._replace(**costs) for c in self._cooling(3 * worth, 0.2 * worth, 0.0, worth, ceiling)]
+            climates = self.cooling(3 * worth, 0.2 * worth, 0.0, worth, ceiling)
+            cost = worth * self.unit
+            climates = [c._replace(pool_cost=12 * cost, change_cost=4 * cost, target=math.inf) for c in climates]
             greedy = [climates[0]._replace(temperature=-0.01 * worth * self.unit)]
             litter.append((state["genomes"][0], climates if stage.round else greedy))
         work = min((SIMPLIFYING_SWEEPS if stage.round else PRUNING_SWEEPS) * self.sweep, stage.remaining / len(litter))
         result = self._select(state, stage, litter, work)
-        stalled = result.state["burdens"][0] == state["burdens"][0] if stage.round else not self.drafted
+        stalled = result.state["burdens"][0] == state["burdens"][0] if stage.round else not roaming
         return result._replace(finished=result.finished or stalled or stage.round == SIMPLIFYING_ROUNDS)
 
     def _select(self, state: Arrays, stage: Stage, litter: list[tuple[Genome, list[Climate]]], work: float) -> Round:
@@ -233,4 +193,4 @@ class GeneticSearch:
 
     def _founder(self, genome: Genome) -> Arrays:
         founder = {"genomes": genome[None], "scores": np.array([-math.inf]), "burdens": np.zeros(1, np.int64)}
-        return founder | {"work": np.array(0.0), "gained": np.array(0.0), "branching": self._branching}
+        return founder | {"work": np.array(0.0), "gained": np.array(0.0), "branching": self.branching}

@@ -1,7 +1,8 @@
 """Rows that observe readouts as an objective."""
 
 from copy import deepcopy
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +26,14 @@ class ReadoutSheet(NamedTuple):
 
 class Objective:
     def __init__(self, block: Readings, study: RuleStudy, wiring: Wiring) -> None:
-        self.wiring, self.unit = wiring, outcomes.typical_weight(block.rows)
+        self.wiring, self.unit = wiring, block.typical_weight
         self.sides, tally = outcomes.Objective(block.sides, study, wiring), new_tally(block, study.first_model.inputs)
         self.nodes = np.array([wiring.index[node] for node in block.observed], np.int64)[tally.term_side]
         self.tally = tally._replace(term_side=np.argsort(self.sides.outcomes.position)[tally.term_side])
+
+    @classmethod
+    def hopeful(cls, block: Readings, study: RuleStudy, wiring: Wiring) -> Self:
+        return cls(block.subset(replace(row, flat=True) for row in block.rows), study, wiring)
 
     def worksheet(self) -> ReadoutSheet:
         return ReadoutSheet(self.sides.worksheet(), deepcopy(self.tally), self.nodes)

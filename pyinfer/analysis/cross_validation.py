@@ -8,19 +8,26 @@ import numpy as np
 
 from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.formats.table import format_tsv
-from pyinfer.inference.jobs import infer
+from pyinfer.inference.jobs import new_request
 from pyinfer.inference.loading import File, Options, Tables, load, split_options
+from pyinfer.inference.workflow import infer_study
 from pyinfer.model.findings import RowScore
 from pyinfer.model.options import Method, Source
-from pyinfer.runtime.errors import InputError, Interrupted, notice
+from pyinfer.model.results import point_at
+from pyinfer.model.space import ModelSpace
+from pyinfer.runtime.errors import InputError, notice
 from pyinfer.runtime.run import Run
+
+CURVE = (1, 2, 3, 4, 6, 9, 12, 16, 24, 32, 48)  # numbers of changes
 
 
 class Fold(NamedTuple):
     """Scores end at 1: they are shares of the best possible score, or kappa for a multi-level study."""
 
     fold: str  # its number, or "all"
-    predictor: str  # "draft", "best" (the model that `infer` returns) or "ensemble" (the consensus)
+    predictor: (
+        str  # "draft", "best" (the model that `infer` returns), "ensemble" (the consensus) or such as "2 changes"
+    )
     conditions: int  # held out
     rows: int
     seen: float  # on the other rows
@@ -57,6 +64,12 @@ def cross_validate(
         study = study.with_evidence(block.loosened() for block in study.evidence)
     members = ((block, row) for block in study.evidence for row in block.rows)
     by_condition = grouped(members, lambda pair: pair[0].group(pair[1]))
+    inputs, hard = study.space.inputs if isinstance(study.space, ModelSpace) else (), set(study.hard)
+    wild = {block.group(row) for block in study.evidence for row in block.wild_types(inputs)}
+    soft = {key: [pair for pair in pairs if pair[1].id not in hard] for key, pairs in by_condition.items()}
+    by_condition = {key: pairs for key, pairs in soft.items() if pairs and key not in wild}
+    if kept := len(study.rows) - sum(map(len, by_condition.values())):
+        notice(f"{kept:,} wild-type or hard rows stay in the training of every fold")
     lines = {name: row.id for pairs in by_condition.values() for block, row in pairs for name in block.scored_ids(row)}
     groups: list[Sequence[str]] = [
         [name for b, row in pairs for name in b.scored_ids(row)] for pairs in by_condition.values()
@@ -64,40 +77,52 @@ def cross_validate(
     if folds < 2:
         raise InputError(f"--folds must be at least 2, got {folds}")
     if len(groups) < 2:
-        raise InputError(f"cross-validation holds out whole conditions and needs two or more; found {len(groups)}")
+        raise InputError(
+            f"cross-validation holds out whole conditions, wild types aside, and needs two or more; found {len(groups)}"
+        )
     if len(groups) < folds:
         notice(f"there are only {len(groups)} conditions, so each is a fold")
     parts = _deal(groups, min(folds, len(groups)), np.random.default_rng(run.seed))
     found: list[Fold] = []
     pooled: dict[str, list[RowScore]] = {}
+    curve = study.reference is not None and isinstance(study.space, ModelSpace) and method in ("auto", "genetic")
+    request, most = new_request(method, models, constraints=constraints, curve=curve), 0
     for number, part in enumerate(parts, 1):
         held = {row for group in part for row in group}
         if run.timed:
             run_options["time"] = max(1e-3, 0.9 * run.stop.seconds_left / (len(parts) - number + 1))
-        try:
-            result = infer(
-                study.without(lines[name] for name in held),
-                method=method,
-                models=models,
-                constraints=constraints,
-                **run_options,
-            )
-        except Interrupted:
-            raise KeyboardInterrupt from None  # a fold's model is no result of this job
+        with Run(run_options) as fold_run:
+            result = infer_study(study.without(lines[name] for name in held), request, fold_run)
+        if result.interrupted:
+            raise KeyboardInterrupt  # a fold's model is no result of this job
         if result.model is None:
-            raise InputError(f"--method exact found no model without fold {number}; use --method auto")
+            advice = "see `pyinfer explain`" if "hard_rows" in result.details else "use --method auto"
+            raise InputError(f"no model was found without fold {number}; {advice}")
         predictors: dict[str, Any] = {"draft": study.draft and [study.draft], "best": [result.model]}
-        for name, voting in (predictors | {"ensemble": models > 1 and result.models}).items():
+        predictors["ensemble"] = models > 1 and result.models
+        if result.tradeoff:
+            most = max(most, result.tradeoff[-1].changes)
+            sizes = (size for size in CURVE if size >= result.tradeoff[0].changes)
+            predictors |= {_named(size): [point_at(result.tradeoff, size).model] for size in sizes}
+        for name, voting in predictors.items():
             if voting:
                 rows = (committee := Committee(voting, study)).consensus()
                 seen, unseen = ([row for row in rows if (row.id in held) == side] for side in (False, True))
                 found.append(Fold(str(number), name, len(part), len(unseen), *map(committee.quality, (seen, unseen))))
                 pooled.setdefault(name, []).extend(unseen)
+    # Past the most changes of any fold, the curve only repeats the best model.
+    beyond = {_named(size) for size in CURVE if size >= most}
+    found = [fold for fold in found if fold.predictor not in beyond]
+    pooled = {name: rows for name, rows in pooled.items() if name not in beyond and len(rows) == len(pooled["best"])}
     seen_by = {name: float(np.mean([fold.seen for fold in found if fold.predictor == name])) for name in pooled}
     overall = [
         Fold("all", n, len(groups), len(rows), seen_by[n], committee.quality(rows)) for n, rows in pooled.items()
     ]
     return CrossValidation(found, overall)
+
+
+def _named(changes: int) -> str:
+    return f"{changes} change{'s' * (changes > 1)}"
 
 
 def _deal(groups: list[Sequence[str]], folds: int, rng: np.random.Generator) -> list[list[Sequence[str]]]:

@@ -10,7 +10,7 @@ from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
 from pyinfer.dynamics.racing import Race
 from pyinfer.dynamics.trapspaces import new_exploration
-from pyinfer.evidence.steady_states import SteadyState, SteadyStates
+from pyinfer.evidence.steady_states import State, SteadyStates
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.findings import Claim
 from pyinfer.runtime.run import Stop
@@ -24,16 +24,16 @@ def surplus_claims(ensemble: Committee, stop: Stop) -> Iterator[Claim]:
     if not (block := ensemble.study.block(SteadyStates)) or not isinstance(dynamics := ensemble.dynamics, TrapSpaces):
         return
 
-    def setting(state: SteadyState) -> Condition:
+    def setting(state: State) -> Condition:
         return overlay({node: value for node, value in state.values if node in dynamics.inputs}, state.condition)
 
-    observed = list(grouped(block.rows, setting).items())
-    wiring = shared_wiring(ensemble.models, dynamics.nodes, [node for row in block.rows for node, _ in row.values])
+    observed = list(grouped(block.states.values(), setting).items())
+    wiring = shared_wiring(ensemble.models, dynamics.nodes, [node for row in block.rows for node, _ in row.seen])
     conditions, memory = (
         build_conditions([held for held, _ in observed[:LANES]], wiring),
         new_exploration(wiring, keep_all=True),
     )
-    memory = memory._replace(leaves=memory.leaves[: MOST_LEAVES + len(block.rows)])
+    memory = memory._replace(leaves=memory.leaves[: MOST_LEAVES + len(block.states)])
     place = {wiring.nodes[node]: 2 * k for k, node in enumerate(memory.kept.tolist())}
     rows = [[[place[node] + 1 - value for node, value in state.values] for state in own] for _, own in observed[:LANES]]
     count, exact, one = 0, len(observed) <= LANES, np.uint64(1)

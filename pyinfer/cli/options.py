@@ -103,7 +103,13 @@ run_options = _all(
 limits = _all(option("--time", type=float, metavar="SECONDS", help="Stop by then, with what is known."), progress)
 
 # For the commands that work on many models.
-sources = argument("source", type=FILE, nargs=-1, required=True, metavar="DIR|STUDY|MODEL...", callback=_one_or_all)
+at_changes = option(
+    "--max-changes", "at_changes", type=int, metavar="K", help="Use DIR's best model with at most K changes."
+)
+sources = _all(
+    argument("source", type=FILE, nargs=-1, required=True, metavar="DIR|STUDY|MODEL...", callback=_one_or_all),
+    at_changes,
+)
 study = option("--study", type=FILE, help="The study behind model files, for its resting values or states.")
 models = option("--models", type=int, metavar="N", help="Use at most this many models.  [default: 200]")
 perturb = option(

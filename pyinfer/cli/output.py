@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import click
 
+import pyinfer
 from pyinfer.cli.options import given
+from pyinfer.runtime.errors import notice
 
 
 class Exit(IntEnum):
@@ -34,7 +36,7 @@ class Answer(NamedTuple):
 class Job(click.Command):
     """Calls its function with the options that the user set, and prints the `Answer`.
 
-    It takes care of `options.as_json` and `options.table`, which the function never sees.
+    It takes care of `options.as_json`, `options.table` and `options.at_changes`, which the function never sees.
     """
 
     def invoke(self, ctx: click.Context) -> None:
@@ -46,6 +48,11 @@ class Job(click.Command):
         force = ctx.params.pop("replace_table", False)
         if out:
             refuse_overwrite(out, force)  # before the work, so that none is lost
+        if (changes := ctx.params.pop("at_changes", None)) is not None:
+            if not isinstance(folder := ctx.params["source"], Path) or not folder.is_dir():
+                raise click.UsageError("--max-changes goes with one result folder", ctx)
+            ctx.params["source"] = pyinfer.at(folder, changes, study=ctx.params.get("study"))
+            notice(f"using the model with {len(ctx.params['source'].changes.rules)} changed rules")
         answer: Answer = super().invoke(ctx)
         if out:
             write_text(out, answer.table())

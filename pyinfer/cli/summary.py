@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pyinfer.analysis.rules import RuleStructure
     from pyinfer.model.analyses import Control, Effect, EnsembleSummary, Screen
     from pyinfer.model.findings import Explanation, Score
-    from pyinfer.model.results import Enumeration, Result
+    from pyinfer.model.results import Enumeration, Point, Result
 
 SHOWN_RULES, SHOWN_CONFLICTS, SHOWN_NAMES, SHOWN_SETS = 12, 3, 10, 20
 SHOWN_DROPS = 100
@@ -76,7 +76,8 @@ def result_lines(result: Result) -> Iterator[str]:
         effort = f"{result.evaluations:,} candidates, {result.seconds:.1f} s, seed {result.seed}"
         yield f"Model: {quality}, by {result.method} ({effort})"
         if result.before:
-            yield f"Score before: {number(result.before.score)}"
+            broken = result.before.broken
+            yield f"Score before: {number(result.before.score)}" + f" (misses must: {listing(broken)})" * bool(broken)
         yield from score_lines(result.after)
         if result.ceiling is not None and has_ceiling(result):
             gap = 0.0 if optimal(result) else result.ceiling - result.after.score
@@ -84,19 +85,42 @@ def result_lines(result: Result) -> Iterator[str]:
     yield from claims_of(result)
     if changes := result.changes:
         yield f"Rules changed: {len(changes.rules)}"
-        for node, (old, new) in list(changes.rules.items())[:SHOWN_RULES]:
+        for change in changes.ranked[:SHOWN_RULES]:
+            points = f"needed for {listing(change.needed_for)} (must): " * bool(change.needed_for)
+            if change.points is not None:
+                points = f"{number(change.points)} point{'s' * (number(change.points) != '1')}: "
+            yield f"  {change.node}: {change.old}  =>  {change.new}"
+            yield f"      {points}{change.words}" + f" (with {listing(change.works_with)})" * bool(change.works_with)
+        for node, (old, new) in [] if changes.ranked else list(changes.rules.items())[:SHOWN_RULES]:
             yield f"  {node}: {old}  =>  {new}"
         if len(changes.rules) > SHOWN_RULES:
             yield f"  and {len(changes.rules) - SHOWN_RULES} more"
         for title, items in (
             ("Edges added", changes.edges_added),
             ("Edges removed", changes.edges_removed),
-            ("Rows gained", changes.rows_gained),
-            ("Rows lost", changes.rows_lost),
+            *_turned_rows(result),
         ):
             yield f"{title}: {len(items)}" + (f" ({listing(items)})" if items else "")
+    if len(result.tradeoff) > 1:
+        yield from _curve_lines(result.tradeoff)
     if result.interrupted:
         yield "Interrupted: this is the best so far; --resume continues the run"
+
+
+def _turned_rows(result: Result) -> Iterator[tuple[str, list[str]]]:
+    pairs = list(zip(result.before.rows, result.after.rows)) if result.before and result.after else []
+    yield "Rows newly right", [now.id for then, now in pairs if now.met > then.met]
+    yield "Rows newly wrong", [now.id for then, now in pairs if now.met < then.met]
+
+
+def _curve_lines(curve: Sequence[Point]) -> Iterator[str]:
+    from pyinfer.model.results import useful_points
+
+    yield "Best scores with fewer changes (see --max-changes):"
+    for point in useful_points(curve):
+        share = (point.score - curve[0].score) / (curve[-1].score - curve[0].score or 1)
+        gain = "the least repair" if point is curve[0] and point.changes else f"{share:.0%} of the gain"
+        yield f"  {point.changes:3} changed: {number(point.score)}, {gain}" + ", proved" * point.proved
 
 
 def rule_lines(rules: Mapping[str, RuleStructure]) -> Iterator[str]:

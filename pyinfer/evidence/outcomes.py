@@ -103,6 +103,18 @@ class Outcomes(Evidence[Experiment]):
             above += [[] if key is None else [first[node] + places[ranked[i]] for i in subsets[key]] for key in places]
         return [first[row.node] + rank for row, rank in zip(self.rows, own)], above
 
+    def wild_types(self, inputs: Collection[str]) -> Iterable[Experiment]:
+        """Those that perturb nothing, and those that set only inputs and stand above a mutant."""
+        ranks, above = self.ranks(inputs)
+        signals = {*inputs, *self.resting}
+        plain = [signals.issuperset(dict(row.condition)) for row in self.rows]
+        upper = {other for rank, is_plain in zip(ranks, plain) if not is_plain for other in above[rank]}
+        return (
+            row
+            for row, rank, is_plain in zip(self.rows, ranks, plain)
+            if is_plain and (rank in upper or not row.condition)
+        )
+
     def has_fixed_ranks(self, space: ModelSpace) -> bool:
         """Should a node become an input, or cease to be one, knocking it out would move a row to another rank."""
         free = (rules for rules in space.values() if rules.may_be_input and not rules.fixed)

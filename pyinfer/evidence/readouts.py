@@ -1,13 +1,13 @@
 """Experiments that observe a weighted readout: its value, its order against another, or a drug pair's excess."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pyinfer.evidence.comparisons import ANYTHING, Side
 from pyinfer.evidence.outcomes import Experiment, Outcome, Outcomes
-from pyinfer.model.evidence import Condition, Evidence, describe, overlay
+from pyinfer.model.evidence import Condition, Evidence, Must, describe, overlay
 from pyinfer.model.readouts import Readout
 from pyinfer.runtime.errors import Location
 
@@ -77,6 +77,9 @@ class Readings(Evidence[Reading]):
     @property
     def noisy(self) -> list[str]:
         return [row.id for row in self.rows if row.outcome.noisy or row.form in ("hsa", "bliss")]
+
+    def stiff(self, row: Reading, points: float) -> Reading:
+        return replace(row, weight=Must(points), flat=True)
 
     def measured(self) -> Iterable[tuple[Condition, str]]:
         return [(condition, readout.name) for condition, readout in self.levels]

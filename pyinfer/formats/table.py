@@ -70,9 +70,16 @@ class Table:
                 if name not in labels:
                     refuse_date(cells[i], where)
 
+    def refuse_must(self, unused: Iterable[int]) -> None:
+        """A hard row that went unread would let a model break it."""
+        for i in (i for i in unused if fold(self.header.cells[i]).startswith("weight")):
+            if row := next((row for row in self.rows if row.cells[i].lower() == "must"), None):
+                raise InputError("this kind of table has no weights, so no row can be a must; delete it", row.where)
+
     def tell_unused(self, used: Iterable[int]) -> None:
         titles = self.header.cells
         others = sorted(set(range(len(titles))).difference(used))
+        self.refuse_must(others)
         if unused := [titles[i] or f"column {i + 1}" for i in others if any(row.cells[i] for row in self.rows)]:
             notice(f"{self.header.where}: columns not used: {listing(unused)}")
 

@@ -113,6 +113,8 @@ class Prover:
             if (fit := find_fit(hard, engine)).answer != "unsatisfiable":
                 self.hard_fit = fit.model and restore_draft(hard, fit.model, engine)
                 return None
+            if self.constraints and find_fit(hard.subset(()), engine).answer == "unsatisfiable":
+                raise InputError("no model obeys the constraints, even without evidence; loosen them")
             conflicts = tuple(diagnose(hard, fit, engine, most=FIRST_CONFLICTS).conflicts)
         return Finding((), fit.answer, "exact", conflicts=conflicts).telling(HARD_ROWS_FAIL, hard_rows=fit.answer)
 
@@ -172,7 +174,7 @@ class Prover:
             text = f"This model settles later, but none that fits {within(horizon)} is simpler than its {sizes}"
             claim, finding = Claim("note", text, horizon), finding.telling(settles_later=True)
         simplicity = {m: {"value": values[m], "proved": m in proved and horizon is None} for m in nouns}
-        finding = replace(finding, models=[model]).telling(claim, simplicity=simplicity)
+        finding = replace(finding, models=[model]).about(claim, simplicity=simplicity)
         if study.horizons:
             steps = self.fit.horizon if horizon is None else horizon
             finding = finding.telling(horizon=steps, minimal=whole, every_horizon=whole and horizon is None)

@@ -37,6 +37,7 @@ IN_MEMORY = "<object>"
 # Every file that a result of any kind may have, besides a checkpoint. No other is ever replaced or removed.
 OUTPUTS = (
     *(results.RESULT, results.ENUMERATION, results.EXPERIMENTS, "model.bnet", "model.json", REPORT),
+    *(results.TRADEOFF, results.CHANGES),
     *STORES,
     *analyses.FILES,
 )
@@ -45,6 +46,9 @@ OUTPUTS = (
 def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: RunOptions) -> dict[str, Any]:
     """What decides a run's result: the version, the files by their hashes, and the settings."""
     settings: dict[str, Any] = {**asdict(request), "seed": 0, "effort": 1.0}
+    del settings["curve"]
+    if request.max_changes is None:  # as in the checkpoints of releases that lacked it
+        del settings["max_changes"]
     settings |= {name: value for name, value in run.items() if name in ("seed", "effort", "time", "parameters")}
     sources: list[object] = [*request.constraints, request.priorities, *study.files]
     if problem:
@@ -108,7 +112,8 @@ class ResultFolder:
     def prepare(self, resume: bool, force: bool) -> Result | None:
         """Fail now if the result could not be written. Return the result of a run that has finished."""
         inputs = {Path(name).resolve() for name in self.provenance["inputs"]}
-        present = [name for name in (*OUTPUTS, results.CHECKPOINT) if os.path.lexists(self.path / name)]
+        points = [path.relative_to(self.path).as_posix() for path in self.path.glob(results.POINT_FILES)]
+        present = [name for name in (*OUTPUTS, *points, results.CHECKPOINT) if os.path.lexists(self.path / name)]
         for path in (self.path / name for name in present):
             if path.resolve() in inputs or path.is_dir():
                 kind = "a folder" if path.is_dir() else "an input"
@@ -137,6 +142,9 @@ class ResultFolder:
             if was_edited(self.path, name):
                 advice = "`pyinfer score` scores it, and --force in place of --resume runs again and keeps it"
                 raise InputError(f"was edited, so the stored result is not about it; {advice}", str(self.path / name))
+        stored.tradeoff = tuple(
+            point._replace(model=self.family.read(self.path / results.point_file(point))) for point in stored.tradeoff
+        )
         if stored.models > 1:
             return stored.with_models(read_stored_models(self.path, stored.models))
         files = [self.path / self.family.model_file] * stored.models
@@ -154,6 +162,11 @@ class ResultFolder:
         if result.model and result.after:
             texts[self.family.model_file] = self.family.format(result.model)
             texts[results.EXPERIMENTS] = results.format_rows(result.after, result.before)
+        if result.tradeoff:
+            texts[results.TRADEOFF] = results.format_tradeoff(result.tradeoff)
+            texts |= {results.point_file(point): self.family.format(point.model) for point in result.tradeoff}
+        if result.changes and result.changes.ranked:
+            texts[results.CHANGES] = results.format_changes(result.changes.ranked)
         texts[results.RESULT] = results.format_result(result, self.provenance)
         self._replace(texts, result.models if len(result.models) > 1 else None, result.model)
         if not result.interrupted:
@@ -169,7 +182,9 @@ class ResultFolder:
         inputs = {Path(name).resolve() for name in self.provenance["inputs"]}
         free = [name for name in write_back.FILES if (self.path / name).resolve() not in inputs]
         drafts = [Path(settings[key]) for key in ("start", "network") if isinstance(settings.get(key), str)]
-        with replacing(self.path, [*OUTPUTS, *(name for name in free if was_written(self.path, name))]) as staging:
+        points = (path.relative_to(self.path).as_posix() for path in self.path.glob(results.POINT_FILES))
+        own = [*free, *points, *(path.name for path in self.path.glob("report-*.html"))]
+        with replacing(self.path, [*OUTPUTS, *(name for name in own if was_written(self.path, name))]) as staging:
             if isinstance(best, Network):
                 write_back.write_back(drafts, best, [staging / name for name in free])
             if models is not None:

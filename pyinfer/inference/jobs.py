@@ -26,6 +26,7 @@ def infer(
     method: Method = "auto",
     models: int = 1,
     minimise: Literal["changes", "literals"] | None = None,
+    max_changes: int | None = None,
     constraints: File | Sequence[File] = (),
     priorities: File | None = None,
     resume: bool = False,
@@ -46,18 +47,12 @@ def infer(
         After Ctrl-C or SIGTERM, once the best model so far is saved; its `result` holds it too.
     """
     began = time.time()
-    if method not in get_args(Method):
-        raise InputError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}")
-    if minimise not in (None, "changes", "literals"):
-        raise InputError(f"minimise must be changes or literals, got {minimise!r}")
-    if models < 1:
-        raise InputError(f"--models must be at least 1, got {models}")
+    request = new_request(method, models, minimise, constraints, priorities, max_changes)
     if resume and out is None:
         raise InputError("resume needs `out`, the folder of the run to continue")
     study_options, run_options = split_options(options)
     study, problem = read(source, evidence, study_options)
     with_rows(study)
-    request = Request(method, models, minimise, paths_of(constraints), Path(priorities) if priorities else None)
     with claim(out, study, problem, request, run_options) as folder:
         if folder and (finished := folder.prepare(resume, force)):
             if not (folder.path / REPORT).exists():
@@ -76,6 +71,27 @@ def infer(
     if result.interrupted:
         raise Interrupted(result)
     return result
+
+
+def new_request(
+    method: Method,
+    models: int,
+    minimise: str | None = None,
+    constraints: File | Sequence[File] = (),
+    priorities: File | None = None,
+    max_changes: int | None = None,
+    curve: bool = False,
+) -> Request:
+    if method not in get_args(Method):
+        raise InputError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}")
+    if minimise not in (None, "changes", "literals"):
+        raise InputError(f"minimise must be changes or literals, got {minimise!r}")
+    if models < 1:
+        raise InputError(f"--models must be at least 1, got {models}")
+    if max_changes is not None and max_changes < 0:
+        raise InputError(f"--max-changes must be 0 or more, got {max_changes}")
+    matrix = Path(priorities) if priorities else None
+    return Request(method, models, minimise, paths_of(constraints), matrix, max_changes, curve)
 
 
 def _write_report(folder: ResultFolder) -> None:

@@ -14,6 +14,8 @@ class Request:
     minimise: str | None = None  # "changes" or "literals": spend the effort on proving the minimum
     constraints: tuple[Path, ...] = ()  # the user's .lp files
     priorities: Path | None = None  # for --method conflicts
+    max_changes: int | None = None
+    curve: bool = False  # even where a model fits
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,25 @@
 """The one workflow of `infer`: the draft, the exact engine, a search, and the ranking of what they found."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeGuard, cast
+from typing import Any, TypeGuard
 
 from pyinfer.asp.evidence import ENCODERS
 from pyinfer.families import family_of
-from pyinfer.families.family import Remarks
+from pyinfer.inference.curve import point_claims
+from pyinfer.inference.describing import describe
 from pyinfer.inference.request import Request, Solving
-from pyinfer.inference.searches.search import BaseSearch
-from pyinfer.model.findings import Claim, Model, Score
-from pyinfer.model.results import Changes, Finding, Result
+from pyinfer.inference.searches.search import BaseSearch, wants_typical
+from pyinfer.model.findings import Claim, Model
+from pyinfer.model.results import Finding, Result, point_at
 from pyinfer.model.study import AnyStudy, BooleanStudy
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.plugins import has_plugin, plugin
 from pyinfer.runtime.run import Run
 from pyinfer.scoring.state_table import is_tabular
-from pyinfer.scoring.study import fits_candidate, score_model
+from pyinfer.scoring.study import fits_candidate
 
 AnySearch = BaseSearch[Any, Any]
+SIMPLICITY_DETAILS = ("simplicity", "minimal", "every_horizon", "settles_later")
 
 
 def is_encodable(study: AnyStudy) -> TypeGuard[BooleanStudy]:
@@ -35,7 +36,10 @@ def encodable(study: AnyStudy, job: str, advice: str) -> BooleanStudy:
 
 def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
     search = _search_for(study, request, run)
-    if not (finding := _draft(search) or (search.prover.refusal() if study.hard and search.prover else None)):
+    if not (
+        finding := (None if request.curve else _draft(search))
+        or (search.prover.refusal() if study.hard and search.prover else None)
+    ):
         finding = _exact(search)
         if not finding.models and request.method != "exact":
             finding = search.find(finding)
@@ -44,8 +48,11 @@ def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
         elif not finding.models and run.interrupted:
             finding = replace(finding, models=search.admitted([study.first_model]))
         if len(finding.models) == 1 and not run.interrupted:
-            finding = finding if finding.settled else _simplify(finding, search)
-            finding = search.more(finding) if request.models > 1 and not run.interrupted else finding
+            finding = _simplify(finding, search)
+        if len(finding.models) == 1 and _needs_curve(finding.models[0], search):
+            finding = _within_changes(finding, search.trace(finding), request.max_changes)
+        if len(finding.models) == 1 and request.models > 1 and not run.interrupted:
+            finding = search.more(finding)
     return _rank(finding, search)
 
 
@@ -59,15 +66,20 @@ def _search_for(study: AnyStudy, request: Request, run: Run) -> AnySearch:
     by_states = request.method == "auto" and is_tabular(study) and not request.constraints
     module = "states" if by_states else family.searches[request.method]
     kind: type[AnySearch] = plugin("pyinfer.inference.searches", module).Search
-    for option in ("minimise", "constraints", "priorities"):
-        if getattr(request, option) and option not in kind.takes:
-            raise InputError(
-                f"--{option} does not apply to {family.title} under --method {request.method}; leave it out"
-            )
+    for option in ("minimise", "constraints", "priorities", "max_changes"):
+        if getattr(request, option) not in (None, ()) and option not in kind.takes:
+            given = f"--{option.replace('_', '-')}"
+            raise InputError(f"{given} does not apply to {family.title} under --method {request.method}; leave it out")
     if request.method == "exact" or request.minimise or request.constraints:
         space = encodable(study, "each of --method exact, --minimise and --constraints", "leave them out").space
         if request.minimise == "changes" and "changes" not in space.measures(study.draft is not None, "changes"):
             raise InputError("--minimise changes needs a draft; give one with --start")
+    if request.max_changes is not None:
+        if study.reference is None:
+            raise InputError("--max-changes needs a draft; give one with --start")
+        if len(forced := study.first_model.changed_from(study.reference)) > request.max_changes:
+            reason = f"since the mechanisms change {listing(forced)}"
+            raise InputError(f"--max-changes must be at least {len(forced)}, {reason}")
     run.check_parameters(*kind.settings)
     for defaults in kind.settings:  # a wrong value is refused even if the stage is never reached
         run.settings(defaults)
@@ -109,76 +121,59 @@ def _simplify(finding: Finding, search: AnySearch) -> Finding:
     study, request, prover, model = search.study, search.request, search.prover, finding.models[0]
     if not (prover or search.simplifies) or not search.run.settings(Solving()).simplify:
         return finding
+    typical = search.simplifies and wants_typical(study, request)
+    if finding.settled and not typical:
+        return finding
     if study.reference and not model.changed_from(study.reference) and request.minimise != "literals":
         return finding
     scored, auto = search.score(model), request.method == "auto"
     if search.simplifies and request.method != "exact":
-        if prover and scored.fits and auto and (settled := prover.settled_at_once(finding)):
+        if prover and scored.fits and auto and not typical and (settled := prover.settled_at_once(finding)):
             return settled
         simpler = search.simplify(finding, (1.0 if request.models == 1 else 0.5) * (0.5 if scored.fits else 1.0))
         # A search takes short cuts, and does not see a row of weight 0.
         again = search.score(simpler)
         if again.score >= scored.score * (1 - 1e-12) and again.fits >= scored.fits and search.admitted([simpler]):
             finding, scored = replace(finding, models=[simpler]), again
-    # Without a draft, a model pared to the last literal predicts worse; runs leave far less to choose.
+    if typical:
+        note = Claim("note", "This is a typical fit, not the smallest; for that, see --minimise literals")
+        return finding.about(note) if scored.fits else finding
     promised = study.draft is not None or (study.horizons is not None and finding.method == "exact")
     best = scored.fits or bool(prover and prover.reached_ceiling)
     if prover and best and (request.minimise or request.method == "exact" or (auto and promised)):
         return prover.simplest(finding)
     claim = Claim("note", "Among fitting models, this one is not proved simplest; see --minimise")
-    return finding.telling(claim) if scored.fits else finding
+    return finding.about(claim) if scored.fits else finding
+
+
+def _needs_curve(model: Model, search: AnySearch) -> bool:
+    draft, most = search.study.reference, search.request.max_changes
+    if draft is None or "max_changes" not in search.takes:
+        return False
+    return (
+        search.request.curve
+        or not search.score(model).fits
+        or (most is not None and len(model.changed_from(draft)) > most)
+    )
+
+
+def _within_changes(best: Finding, traced: Finding, most: int | None) -> Finding:
+    """What was proved of the best model's simplicity does not hold for another."""
+    if not traced.models or traced.models[0] is not best.models[0]:
+        details = {key: value for key, value in traced.details.items() if key not in SIMPLICITY_DETAILS}
+        traced = replace(traced, details=details, claims=tuple(c for c in traced.claims if c not in traced.about_model))
+    if most is None or not traced.models:
+        return traced
+    return traced.telling(*point_claims(traced.curve, point_at(traced.curve, most)))
 
 
 def _rank(finding: Finding, search: AnySearch) -> Result:
-    """Whatever a stage believes, the mechanisms and the one scorer have the last word."""
+    """Whatever a stage believes, the mechanisms and the hard rows are checked again."""
     study, run, wanted = search.study, search.run, search.request.models
     admitted = search.admitted(finding.models) if finding.models else []
-    models = cast(Sequence[Any], study.space.flatten_all(admitted))
-    if 0 < len(models) < wanted and not run.interrupted:
-        notice(f"found {len(models):,} of the {wanted:,} models asked for")
-    model = models[0] if models else None
-    before = None if study.draft is None else score_model(study.draft, study)
-    after = None if model is None else score_model(model, study)
-    ceiling = finding.ceiling
-    if after and not after.fits and after.reaches(study.ceiling if ceiling is None else ceiling):
-        ceiling = after.score  # the two differ by rounding alone
-    if study.hard and model is None and "hard_rows" not in finding.details and search.request.method != "exact":
+    if 0 < len(admitted) < wanted and not run.interrupted:
+        notice(f"found {len(admitted):,} of the {wanted:,} models asked for")
+    if study.hard and not admitted and "hard_rows" not in finding.details and search.request.method != "exact":
         claim = Claim("undecided", "whether the hard rows can all hold; no model that meets them was found")
         finding = finding.telling(claim, hard_rows="undecided")
-    remarks = Remarks() if model is None else family_of(study).remarks(model)
-    finding = finding.telling(*() if search.leaves_space else remarks.claims, *study.caveats, **remarks.details)
-    return Result(
-        model=model,
-        models=models,
-        exact=finding.exact,
-        method=finding.method,
-        max_score=study.max_score,
-        after=after,
-        before=before,
-        changes=_changes(study.draft, before, model, after) if study.draft and before and model and after else None,
-        ceiling=ceiling,
-        conflicts=finding.conflicts,
-        claims=tuple(c for c in finding.claims if c.status != "undecided" or not (after and after.fits)),
-        evaluations=run.evaluations,
-        seed=run.seed,
-        seconds=round(run.elapsed, 3),
-        interrupted=run.interrupted,
-        history=tuple(run.history),
-        details=finding.details,
-        added=tuple(remarks.added),
-        pruned=tuple(remarks.pruned),
-        study=study,
-    )
-
-
-def _changes(draft: Model, before: Score, model: Model, after: Score) -> Changes:
-    old, new = draft.formulas(), model.formulas()
-    old_edges, new_edges = set(draft.edges()), set(model.edges())
-    shifts = [(now.id, (now.score - then.score) / (now.weight or 1)) for then, now in zip(before.rows, after.rows)]
-    return Changes(
-        rules={node: (old.get(node, ""), new[node]) for node in model.changed_from(draft)},
-        edges_added=tuple(sorted(new_edges - old_edges)),
-        edges_removed=tuple(sorted(old_edges - new_edges)),
-        rows_gained=tuple(row for row, shift in shifts if shift > 1e-12),
-        rows_lost=tuple(row for row, shift in shifts if shift < -1e-12),
-    )
+    return describe(replace(finding, models=admitted), study, run, not search.leaves_space)

@@ -161,6 +161,10 @@ class Evidence(Generic[Row]):
         """Cross-validation holds out together the rows that have the same."""
         return self.condition(row)
 
+    def wild_types(self, inputs: Collection[str]) -> Iterable[Row]:
+        """The rows on whose being met most others hang, which cross-validation never holds out."""
+        return ()
+
     def scored_ids(self, row: Row) -> Sequence[str]:
         """The IDs of the lines that a row has in a score."""
         return [row.id]

@@ -33,8 +33,6 @@ def all_rules(space: RuleSpace) -> tuple[Rule, ...]:
     rules = (Rule.from_terms([(names[v], sign) for v, sign in term] for term in shape) for shape in shapes)
     return tuple(sorted(filter(space.allows, rules), key=lambda rule: (rule.size, str(rule))))
 
-    return tuple(sum(sign for source, sign in space.literals if source == name) for name in space.regulators)
-
 
 @cache
 def _tables(signs: Signs) -> list[int] | None:

@@ -40,6 +40,19 @@ def steps(points: Sequence[XY], levels: Mapping[str, float], x: str, y: str) -> 
     return _svg(chart, HEIGHT)
 
 
+def curve(points: Sequence[XY], marked: XY, x: str, y: str) -> Markup:
+    """Points at whole numbers, joined, with one place marked."""
+    chart, end = leather.Chart(), int(max(points[-1][0], marked[0]))
+    chart.add_x_axis(name=x, ticks=list(range(0, end + 1, 1 + end // 12)), tick_formatter=_tick)
+    chart.add_y_axis(name=y, tick_formatter=_tick)
+    chart.add_x_scale(0, end + 0.5)
+    chart.add_y_scale(*_span([value for _, value in points]))
+    chart.add_line(list(points), name="best found", stroke_color=BLUE, width=2)
+    chart.add_dots([marked], name="this model", fill_color=VERMILLION, radius=7)
+    chart.add_dots(list(points), name="kept models", fill_color=BLUE, radius=3.5)
+    return _svg(chart, HEIGHT)
+
+
 def bars(values: Mapping[str, float], x: str) -> Markup:
     chart = leather.Chart()
     chart.add_x_scale(0, max(values.values()) or 1)

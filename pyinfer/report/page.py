@@ -13,7 +13,7 @@ from pyinfer.formats.results import stored as results
 from pyinfer.formats.text import read_text
 from pyinfer.model.findings import Model
 from pyinfer.model.results import Result
-from pyinfer.report import analyses, evidence, kinds, words
+from pyinfer.report import analyses, changes, evidence, kinds, words
 from pyinfer.report.network import draw, draw_alone
 from pyinfer.report.render import Figure, Section, counted, render, rows_link
 from pyinfer.report.rules import rule_sheet
@@ -25,9 +25,10 @@ REPORT, FIGURES = "report.html", "figures"
 MOST_CONFLICTS = 500
 
 
-def write_report(folder: str | PathLike[str], *, figures: bool = False) -> Path:
+def write_report(folder: str | PathLike[str], result: Result | None = None, *, figures: bool = False) -> Path:
     """Write report.html in a result folder and return its path. `figures` also writes figures/*.svg there.
 
+    With a `result` from `at`, the page is about that model, and is called report-K.html.
     Raises
     ------
     InputError
@@ -36,21 +37,25 @@ def write_report(folder: str | PathLike[str], *, figures: bool = False) -> Path:
     folder = Path(folder)
     stored = results.read_stored(folder)
     with reading(results.stored_path(folder)):  # settings, details and metrics are free in form
-        if isinstance(stored, results.StoredResult):
+        if result:
+            page = _about_run(stored) | _about_result(result)
+        elif isinstance(stored, results.StoredResult):
             page = _about_run(stored) | _about_result(stored.with_models(_models(folder, stored)))
         else:
             page = _about_run(stored) | _about_enumeration(stored)
-    page["sections"] += analyses.sections_in(folder)
+    page["sections"] += [] if result else analyses.sections_in(folder)
+    suffix = f"-{len(result.changes.rules) if result.changes else 0}" if result else ""
+    name = REPORT.replace(".", f"{suffix}.")
     script = "\n".join(_asset(name) for name in ("tables.js", "panel.js", "network.js", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     html = render("page.html", **page, style=_asset("page.css"), script=Markup(script), digest=digest)
     with replacing(folder) as staging:
-        write_text(staging / REPORT, html)
+        write_text(staging / name, html)
         if figures:
             drawn: list[Figure] = [page["network"].figure, page["model"]] if page["network"] else []
-            for figure in (*drawn, *(figure for section in page["sections"] for figure in section.figures)):
-                write_text(staging / FIGURES / f"{figure.name}.svg", figure.svg)
-    return folder / REPORT
+            for figure in (*drawn, *(x for section in page["opening"] + page["sections"] for x in section.figures)):
+                write_text(staging / FIGURES / f"{figure.name}{suffix}.svg", figure.svg)
+    return folder / name
 
 
 def _asset(name: str) -> Markup:
@@ -100,7 +105,7 @@ def _about_result(result: Result) -> dict[str, Any]:
     if score:
         table = evidence.experiments(score, result.before if result.after else None, result.conflicts)
         notes = [] if result.after else ["With no model to show, these are the predictions of the draft."]
-        missed = result.after and kinds.missed_sheet(result.after, result.conflicts)
+        missed = kinds.missed_sheet(result.after, result.conflicts) if result.after else None
         sections.append(Section("evidence", "Experiments", notes, tables=[table, *filter(None, [missed])]))
     if result.after and (figures := [*kinds.fit_figures(result.after), *filter(None, [evidence.progress(result)])]):
         sections.append(Section("fit", "Fit and search", [*filter(None, [words.metrics_note(result.after)])], figures))
@@ -114,6 +119,7 @@ def _about_result(result: Result) -> dict[str, Any]:
         ],
         "grid_of": kinds.conflict_grid,
         "conflicts_left_out": max(0, len(result.conflicts) - MOST_CONFLICTS),
+        "opening": [*filter(None, [changes.section(result)])],
         "sections": sections,
     }
 
@@ -123,4 +129,4 @@ def _about_enumeration(stored: results.StoredEnumeration) -> dict[str, Any]:
     bound = "Exactly" if stored.complete else "At least"
     headline = f"{bound} {counted(count, 'model')} fit{'s' * (count == 1)} all the evidence."
     verdict = words.Overview(headline, "fit" if count else "none", [], words.statements(stored.claims))
-    return {"verdict": verdict, "network": None, "conflicts": (), "sections": []}
+    return {"verdict": verdict, "network": None, "conflicts": (), "opening": [], "sections": []}

@@ -16,7 +16,7 @@ from pyinfer.report.terms import terms_in
 from pyinfer.runtime.errors import listing
 
 DEFAULTS = {"method": "auto", "models": 1, "effort": 1.0}
-SEARCH_OPTIONS = ("method", "models", "minimise", "constraints", "priorities", "effort", "time", "seed")
+SEARCH_OPTIONS = ("method", "models", "minimise", "max_changes", "constraints", "priorities", "effort", "time", "seed")
 METRICS = {
     "accuracy": "accuracy",
     "mae": "mean absolute error",
@@ -66,7 +66,8 @@ def verdict_on(result: Result) -> Overview:
 def _headline(result: Result) -> str:
     if not result.after:
         if result.details.get("hard_rows") == "unsatisfiable":
-            return "The rows that must hold contradict each other."
+            few = "max_changes" in result.details
+            return f"The rows that must hold {'need more changes' if few else 'contradict each other'}."
         if impossible(result):
             return "No model can fit all the evidence."
         return "The search ended before it found a model or ruled one out."

@@ -25,6 +25,7 @@ T = TypeVar("T")
 Settings = TypeVar("Settings", bound="DataclassInstance")
 
 CHECKPOINT_SECONDS = 2.0
+CLOSING_SECONDS = 0.4
 CLOSING_SHARE = 0.04  # of --time, kept for scoring and writing the result
 
 
@@ -227,6 +228,12 @@ class Run:
         """`work` is the budget at effort 1. `name` is shown to the user, and is unique within the run."""
         return Stage(self, name, work * self.effort, share)
 
+    def closing(self, name: str, work: float) -> Stage:
+        """For a description of the result, which gets some work at any effort, and a moment even if the time is up."""
+        stage = Stage(self, name, work * max(1, self.effort), 1.0)
+        stage.stop.deadline = max(stage.stop.deadline, clock.now() + CLOSING_SECONDS)
+        return stage
+
     def map(self, task: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
         """Results in order. `task` is a pure module-level function whose arguments pickle.
 
@@ -234,6 +241,9 @@ class Run:
         """
         columns = list(zip(*zip(*arguments)))  # Dask takes no endless iterators
         return self._map(task, *columns) if columns else iter(())
+
+    def resumes(self, stage: str) -> bool:
+        return bool(self.checkpoint and self.checkpoint.get(stage))
 
     def remember(self, stage: str, state: Arrays) -> None:
         if self.checkpoint:

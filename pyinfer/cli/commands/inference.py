@@ -27,6 +27,7 @@ commands = Jobs()
 @option("--method", type=click.Choice(get_args(Method)), help="[default: auto, which is exact first]")
 @option("--models", type=int, metavar="N", help="Keep this many distinct good models.")
 @option("--minimise", type=click.Choice(["changes", "literals"]), help="Work to prove the smallest fitting model.")
+@option("--max-changes", type=int, metavar="K", help="Change at most this many rules of the draft.")
 @option("--constraints", type=FILE, multiple=True, help="An .lp file with your own constraints on rules.")
 @option("--priorities", type=FILE, help="The priority matrix for --method conflicts.")
 @options.study_options
@@ -158,9 +159,10 @@ def crossvalidate(**given: Any) -> Answer:
 @commands.command()
 @argument("folder", type=FILE, metavar="DIR")
 @option("--figures", is_flag=True, help="Also write each figure as an SVG file in DIR/figures.")
-def report(folder: Path, figures: bool) -> Answer:
+@option("--max-changes", type=int, metavar="K", help="Write report-K.html, on the best model with at most K changes.")
+def report(folder: Path, figures: bool, max_changes: int | None = None) -> Answer:
     """Rebuild report.html from the files in a result folder."""
     from pyinfer.report.page import FIGURES, write_report
 
-    page = write_report(folder, figures=figures)
+    page = write_report(folder, None if max_changes is None else pyinfer.at(folder, max_changes), figures=figures)
     return Answer([f"Wrote {page}" + (f" and {folder / FIGURES}" if figures else "")])

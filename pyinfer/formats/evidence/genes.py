@@ -1,5 +1,6 @@
 """Tables of many genes: with a row per gene, or with genes that the network lacks."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
 
 FEW, MOST_NAMED = 5, 20  # unknown names that may all be slips of the pen; near misses that a notice names
+GENE_TITLES = ("gene", "genes", "symbol", "genesymbol", "genename", "geneid", "node", "nodes", "protein")
+STATE_TITLES = ("state", "steadystate", "sample", "phenotype", "celltype", "observation")
+_STATISTIC = re.compile(r"(adj|adjusted)?[pq](val|value|adj|valadj)|fdr|(avg)?log2?(fc|foldchange)|basemean")
 
 
 @dataclass(frozen=True)
@@ -34,25 +38,31 @@ def turned(source: Source, names: Names) -> Table | None:
     if not (table := find_table(source, is_header)):
         return None
     where, (corner, *titles) = table.header
-    if corner in names or fold(corner) in CONDITION_TITLES or 2 * sum(t in names for t in titles) > len(titles):
+    across, genes = sum(t in names for t in titles), [row.cells for row in table.rows if row.cells[0] in names]
+    if corner in names or fold(corner) in CONDITION_TITLES or not genes:
         return None
-    if not any(row.cells[0] in names for row in table.rows):
+    if across and (2 * across > len(titles) or across >= len(genes) or fold(corner) in STATE_TITLES):
         return None
-    genes = [row.cells for row in table.rows if row.cells[0] in names]
     if parse_level(corner) is not None or any(cell in names for cells in genes for cell in cells[1:]):
         return None
     valued = [i for i in range(1, len(titles) + 1) if any(_is_entry(cells[i]) for cells in genes)]
-    if not valued:
+    if not (valued := [i for i in valued if not _STATISTIC.fullmatch(fold(titles[i - 1]))]):
         return None
+    for i, title in enumerate(titles, 1):
+        if i not in valued and fold(title) in (*STATE_TITLES, *CONDITION_TITLES):
+            raise InputError(f"the rows are genes, but {title!r} tells states apart; give each state a column", where)
     table = table.uncommented()
     table.tell_unused([0, *valued])
-    header = Row(where, ["", *(row.cells[0] for row in table.rows)])
+    timed = fold(corner).startswith(("time", "step"))
+    columns = listing(titles[i - 1] for i in valued)
+    notice(f"{where.source}: read with a row per gene, and these {'times' if timed else 'states'}: {columns}")
+    header = Row(where, [corner * timed, *(row.cells[0] for row in table.rows)])
     rows = [Row(where, [titles[i - 1], *(row.cells[i] for row in table.rows)]) for i in valued]
     return Turned(header, rows, [where, *(row.where for row in table.rows)])
 
 
 def _is_entry(cell: str) -> bool:
-    return cell.lower() == "must" or parse_level(cell) is not None or cell[:1].isdigit()
+    return cell.lower() == "must" or parse_level(cell) is not None or cell.lstrip("-")[:1].isdigit()
 
 
 def node_columns(table: Table, columns: Iterable[int], names: Names, quietly: bool = False) -> dict[int, str]:

@@ -101,6 +101,7 @@ class Sources:
     def rows(self, kind: str, titles: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[Location, dict[str, str]]]:
         for table in self.tables.get(kind, []):
             columns = table.columns(titles)
+            table.refuse_must(set(range(len(table.header.cells))).difference(columns.values()))
             for i, title in enumerate(table.header.cells):
                 if i not in columns.values() and any(row.cells[i] for row in table.rows):
                     known = [accepted[0] for accepted in titles.values()]

@@ -105,6 +105,7 @@ class _Columns:
 
 def read_midas(table: Table, names: Names, time_point: float | None, cell_line: str | None) -> list[Experiment]:
     """One experiment per value at one time point; its ID is the row's number and the readout."""
+    table.refuse_must(range(len(table.header.cells)))
     columns = _Columns(table.header, names)
     rows = _of_one_cell_line(table, columns, cell_line)
     times = {number: columns.measured(row) for number, row in rows.items()}
@@ -140,6 +141,7 @@ def read_midas(table: Table, names: Names, time_point: float | None, cell_line: 
 
 def read_courses(table: Table, names: Names, cell_line: str | None) -> list[TimePoint]:
     """A series per treatment. One that has no time 0 starts from the control's; replicates share a state."""
+    table.refuse_must(range(len(table.header.cells)))
     columns = _Columns(table.header, names)
     courses: dict[str, list[TimePoint]] = defaultdict(list)
     blank = []

@@ -16,7 +16,7 @@ from pyinfer.formats.evidence.cells import (
     parse_weight,
     read_level,
 )
-from pyinfer.formats.evidence.genes import node_columns, place, turned
+from pyinfer.formats.evidence.genes import GENE_TITLES, STATE_TITLES, node_columns, place, turned
 from pyinfer.formats.names import Names
 from pyinfer.formats.table import MISSING, NUMBER, Row, Table, find_table, fold, source_name
 from pyinfer.formats.text import excerpt
@@ -24,7 +24,7 @@ from pyinfer.model.evidence import MUST, Must, Observation, overlay
 from pyinfer.model.options import Source, Update
 from pyinfer.runtime.errors import InputError, did_you_mean, listing, notice
 
-LABEL_TITLES = ("", "no", "name", "state", "steadystate", "sample", "phenotype", "celltype", "observation", "unnamed0")
+LABEL_TITLES = ("", "no", "name", "unnamed0", *STATE_TITLES)
 
 
 class StateReader(Reader):
@@ -55,6 +55,8 @@ class StateReader(Reader):
         if not (table := table or find_table(source, lambda cells: self.recognises(cells, 2))):
             raise InputError(f"found no header row: like the states, {self.expects}", source_name(source))
         rows, nodes = _layout(table := table.uncommented(), self.names, quietly=True)
+        if any(rows.cell(row.cells, "weight") for row in table.rows):
+            raise InputError("the weight of a whole state belongs in the table of states; move it", table.header.where)
         columns, uses = {node: i for i, node in nodes.items()}, Counter(state.id.casefold() for state in states)
         named, parts = {state.id.casefold(): state for state in states}, {}
         for number, row in enumerate(table.rows, 1):
@@ -102,6 +104,9 @@ def _layout(table: Table, names: Names, quietly: bool = False) -> tuple[Cells, d
     titles = [fold(title) if title not in names else "?" for title in header.cells]
     columns = {key: i for i, title in enumerate(titles) for key, known in ROW_COLUMNS.items() if title in known}
     rows = Cells(table, names, columns, [i for i, title in enumerate(titles) if title in CONDITION_TITLES])
+    if titles[0] in GENE_TITLES and 2 * sum(row.cells[0] in names for row in table.rows) > max(2, len(table.rows)):
+        advice = "call the first column 'name' if each row is a state, or else give the states other names"
+        raise InputError(f"both the header and the first column name nodes; {advice}", header.where)
     remarks = []
     for i in rows.unused():
         if titles[i] == "?":

@@ -11,11 +11,12 @@ from pyinfer.formats.results.records import decode, format_record, read_record
 from pyinfer.formats.table import format_tsv
 from pyinfer.model.findings import ROW_COLUMNS, Claim, Conflict, Model, RowScore, Score, Verdict
 from pyinfer.model.network import Edge
-from pyinfer.model.results import Changes, Enumeration, Result
+from pyinfer.model.results import Change, Changes, Enumeration, Point, Result
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.files import reading
 
 RESULT, ENUMERATION, EXPERIMENTS, CHECKPOINT = "result.json", "enumeration.json", "experiments.tsv", "checkpoint.npz"
+TRADEOFF, CHANGES, POINT_FILES = "tradeoff.tsv", "changes.tsv", "tradeoff/*.bnet"
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -61,6 +62,7 @@ class StoredResult(Stored):
     after: Score | None
     added: tuple[Edge, ...]
     pruned: tuple[Edge, ...]
+    tradeoff: tuple[Point, ...] = ()
 
     def with_models(self, models: Sequence[Model]) -> Result:
         shared = {name: getattr(self, name) for name in self.__struct_fields__ if name in Result.__annotations__}
@@ -87,7 +89,8 @@ def summary_fields(result: Result) -> dict[str, Any]:
         **{name: getattr(result, name) for name in (*plain, "ceiling", "claims", "details")},
         "score_before": result.before and result.before.score,
         "conflicts": [conflict._asdict() for conflict in result.conflicts],
-        "changes": result.changes and asdict(result.changes),
+        "changes": result.changes and asdict(result.changes) | {"ranked": [c._asdict() for c in result.changes.ranked]},
+        "tradeoff": [point._replace(model=point_file(point))._asdict() for point in result.tradeoff],
         "models": len(result.models),
     }
 
@@ -117,10 +120,28 @@ def read_stored(folder: Path) -> StoredResult | StoredEnumeration:
             return decode(fields, StoredEnumeration)
         # Named tuples are stored as objects, but msgspec checks them only as plain tuples. Metrics lie beside a score.
         fields["conflicts"] = [tuple(Conflict(**conflict)) for conflict in fields["conflicts"]]
+        fields["tradeoff"] = [tuple(Point(**point))[:-1] for point in fields.get("tradeoff", ())]
+        if fields["changes"]:
+            fields["changes"]["ranked"] = [tuple(Change(**change)) for change in fields["changes"].get("ranked", ())]
         for score in filter(None, (fields["before"], fields["after"])):
             score["metrics"] = {name: value for name, value in score.items() if name not in Score.__annotations__}
             score["rows"] = [tuple(RowScore(**row)) for row in score["rows"]]
         return decode(fields, StoredResult)
+
+
+def point_file(point: Point) -> str:
+    return POINT_FILES.replace("*", str(point.changes))
+
+
+def format_tradeoff(curve: Sequence[Point]) -> str:
+    rows = ((p.changes, p.score, point_file(p), p.rows_met, "yes" if p.proved else "no") for p in curve)
+    return format_tsv(("changes", "score", "model", "rows_met", "proved"), rows)
+
+
+def format_changes(changes: Sequence[Change]) -> str:
+    header = ("node", "points", "rows", "words", "old", "new", "breaks", "works_with", "support", "needed_for")
+    cells = ([getattr(change, name) for name in header] for change in changes)
+    return format_tsv(header, ([" ".join(cell) if isinstance(cell, tuple) else cell for cell in row] for row in cells))
 
 
 def format_rows(after: Score, before: Score | None = None) -> str:

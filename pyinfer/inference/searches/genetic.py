@@ -13,13 +13,18 @@ from pyinfer.asp.queries.fitting import find_fit
 from pyinfer.asp.queries.optimum import Bounder
 from pyinfer.asp.queries.shared import shared_by
 from pyinfer.asp.refinement import Refiner
+from pyinfer.heuristics.genetic.prior import MOST_TRUST, Prior
+from pyinfer.heuristics.genetic.repair import Repair
 from pyinfer.heuristics.genetic.sampling import Sampler, Sampling, least_score
 from pyinfer.heuristics.genetic.search import Genetics, GeneticSearch
+from pyinfer.heuristics.genetic.tradeoff import Tracing
+from pyinfer.heuristics.genetic.typical import typical
 from pyinfer.heuristics.objectives.total import objective_of
+from pyinfer.inference.curve import Candidate, corners, points_of
 from pyinfer.inference.exact import BOUNDING, DIAGNOSING
 from pyinfer.inference.exhausting import MOST_MODELS, Census, take_census
 from pyinfer.inference.request import Solving
-from pyinfer.inference.searches.search import BaseSearch
+from pyinfer.inference.searches.search import BaseSearch, wants_typical
 from pyinfer.model.findings import Claim, Score
 from pyinfer.model.listing import functions
 from pyinfer.model.network import Edge, Network
@@ -29,12 +34,19 @@ from pyinfer.runtime.errors import InputError, LimitError
 from pyinfer.scoring.study import fits_candidate
 
 SLOW_TO_GROUND = 100_000  # ground rules
+CLIMBING_SHARE = 0.6  # of the time for a search from a draft; the rest is for the curve
 CENSUS_WORK = 6e8
 SAMPLING_SHARE = 0.8  # of the time left; the rest is for scoring the models again
 
 
 class Search(BaseSearch[ModelSpace, Network]):
-    settings, takes, simplifies = (Genetics(), Solving(), Sampling()), ("minimise", "constraints"), True
+    settings, takes, simplifies = (
+        (Genetics(), Solving(), Sampling(), Prior()),
+        ("minimise", "constraints", "max_changes"),
+        True,
+    )
+
+    _trust = MOST_TRUST  # in the graph's edges, until the study has shown otherwise
 
     @property
     def _constraints(self) -> str:
@@ -72,8 +84,12 @@ class Search(BaseSearch[ModelSpace, Network]):
         return self._search_of(everywhere=False)
 
     @cached_property
+    def _repair(self) -> Repair:
+        return Repair(self._search)
+
+    @cached_property
     def _census(self) -> Census | None:
-        if self.request.method != "auto" or self._constraints or self.run.stop:
+        if self.request.method == "genetic" or self._constraints or self.run.stop:
             return None
         with self.run.stage("trying every model", CENSUS_WORK, 0.4) as stage:
             return take_census(self.study, stage)
@@ -103,8 +119,7 @@ class Search(BaseSearch[ModelSpace, Network]):
         if not self.prover or self.request.method != "auto" or self.run.stop:
             return finding
         with self.prover.engine("proving the best score", BOUNDING) as engine:
-            small = math.prod(map(functions, self.study.space.values())) <= MOST_MODELS
-            if not (bounder := Bounder(self.study)).applies(engine, loosely=small):
+            if not (bounder := Bounder(self.study)).applies(engine, loosely=self._is_small):
                 return finding
             start = self._start(finding)
             known = self.admitted([self._search.glance(start, self._ceiling(finding), "second look")[0], start])
@@ -114,7 +129,15 @@ class Search(BaseSearch[ModelSpace, Network]):
         if self._is_best(finding := self.settle(finding)) or self._is_best(finding := self._bounded(finding)):
             return finding
         start, share = self._start(finding), 0.93 if self.request.models == 1 else 0.465
-        population = [*self._search.evolve(start, self._ceiling(finding), share), start]
+        if self.study.reference is None:
+            noisy = 2 * len(self.study.noisy) > len(self.study.rows) and not self.study.completed
+            population = self._search.evolve(start, self._ceiling(finding), share, noisy)
+        elif self._repair.suits_lines and not self.run.resumes("genetic search"):
+            population = self._repair.climb(start, self._ceiling(finding), share * CLIMBING_SHARE)
+            finding = replace(finding, peers=self._repair.ensemble)
+        else:
+            population = self._search.evolve(start, self._ceiling(finding), share * CLIMBING_SHARE)
+        population.append(start)
         if not self._search.could_score and not self.run.stop:
             raise LimitError(
                 "every candidate has too many attractors for the genetic search; set the free inputs in the rows or "
@@ -143,14 +166,78 @@ class Search(BaseSearch[ModelSpace, Network]):
         return self.study.ceiling if finding.ceiling is None else min(finding.ceiling, self.study.ceiling)
 
     def simplify(self, finding: Finding, share: float) -> Network:
-        return self._search.simplify(finding.models[0], self._ceiling(finding), share)
+        if wants_typical(self.study, self.request):
+            model, self._trust = typical(self._search, finding.models[0], self._ceiling(finding), min(1.0, share))
+            return model
+        # Without a fit, `trace` seeks fewer changes.
+        roaming = self.study.reference is not None and self.score(finding.models[0]).fits
+        return self._search.simplify(
+            finding.models[0], self._ceiling(finding), share * (1 if roaming else 0.2), roaming
+        )
+
+    def trace(self, finding: Finding) -> Finding:
+        best, draft, most = finding.models[0], self.study.reference, self.request.max_changes
+        assert draft is not None
+        models, ceilings = self._along(finding)
+        everything = [best, *self.admitted([self._narrowed[1], *models])]
+        found = corners(Candidate(model, len(model.changed_from(draft)), self.score(model)) for model in everything)
+        curve = points_of(found, {0: self.score(draft).score, **ceilings, len(draft): self._ceiling(finding)})
+        within = [point.model for point in curve if most is None or point.changes <= most]
+        finding = replace(finding, models=within[-1:], curve=curve)
+        if within or most is None:
+            return finding
+        demands = " and ".join(
+            ["the hard rows"] * bool(self.study.hard) + ["the constraints"] * bool(self._constraints)
+        )
+        text = f"model with at most {most} changed rules meets {demands}; one with {curve[0].changes} does"
+        if ceilings.get(most) == -math.inf:
+            return finding.telling(Claim("proved", f"no {text}"), hard_rows="unsatisfiable", max_changes=most)
+        return finding.telling(Claim("undecided", f"whether a {text}"), hard_rows="undecided")
+
+    def _along(self, finding: Finding) -> tuple[list[Network], dict[int, float]]:
+        """Good models with fewer changes than the best, and the ceilings that were proved for some numbers of them."""
+        best, draft, most = finding.models[0], self.study.reference, self.request.max_changes
+        assert draft is not None
+        counts, ceiling = (
+            range(len(self._narrowed[1].changed_from(draft)), len(best.changed_from(draft))),
+            self._ceiling(finding),
+        )
+        optima = {count: self._census.best(count) for count in counts} if self._census else {}
+        models = [optimum.model for optimum in optima.values() if optimum.model]
+        if len(counts) > 1 and not self.run.stop and not (optima and all(o.simplest for o in optima.values())):
+            repaired = None if most is None else most - counts.start
+            models += Tracing(self._repair, best, ceiling, repaired).models(0.8 if self.request.models == 1 else 0.4)
+            if self.prover and self.request.method != "genetic":
+                optima |= self._proved_along(self.admitted(models), [k for k in counts if most in (None, k)])
+                models += [optimum.model for optimum in optima.values() if optimum.model]
+        return models, {count: optimum.ceiling for count, optimum in optima.items()}
+
+    def _proved_along(self, models: Sequence[Network], counts: Sequence[int]) -> dict[int, Optimum]:
+        draft, optima = self.study.reference, {}
+        assert self.prover and draft
+        with self.prover.engine("proving the curve", BOUNDING) as engine:
+            for count in counts:
+                within = [model for model in models if len(model.changed_from(draft)) <= count]
+                if not (bounder := Bounder(self.study, count)).applies(engine, loosely=self._is_small):
+                    break
+                if within:
+                    optima[count] = bounder.improve(max(within, key=lambda model: self.score(model).score), engine)
+        return optima
+
+    @cached_property
+    def _is_small(self) -> bool:
+        return math.prod(map(functions, self.study.space.values())) <= MOST_MODELS
 
     def others(self, best: Network, first: Score, finding: Finding) -> Iterator[Network]:
         """Candidates for `more`."""
         study = self.study
         # The search leaves out nodes that no row can see. Here they must vary, or they would pass for certain.
         search = self._search if len(self._search.codec.wiring.nodes) == len(study.space) else self._search_of(True)
-        sampler = Sampler(search, first, self._ceiling(finding), self._obeys if self._constraints else None)
+        most, draft = self.request.max_changes, study.reference
+        most = None if most is None or draft is None else most - len(search.codec.first.changed_from(draft))
+        sampler = Sampler(
+            search, first, self._ceiling(finding), self._obeys if self._constraints else None, most, self._trust
+        )
         if not (study.completed and first.fits) or sampler.recognises(best):
             yield from sampler.sample(best, self.request.models - 1, SAMPLING_SHARE)
         # The solver's fits are much alike, so they only make up for those that sampling does not find.
@@ -161,10 +248,13 @@ class Search(BaseSearch[ModelSpace, Network]):
         """If the best model fits, they all do."""
         first = self.score(best := finding.models[0])
         least = least_score(first, min(block.typical_weight for block in self.study.evidence))
+        most, draft = self.request.max_changes, self.study.reference
         scored = {tuple(best.values()): (first, best)}
         for model in self.others(best, first, finding):
             if self.run.stop:
                 break
+            if most is not None and draft is not None and len(model.changed_from(draft)) > most:
+                continue
             if (rules := tuple(model[node] for node in best)) not in scored:
                 if (score := self.score(model)).fits >= first.fits and score.score >= least and not score.broken:
                     scored[rules] = score, model

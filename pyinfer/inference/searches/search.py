@@ -14,13 +14,19 @@ from pyinfer.scoring.study import score_candidate
 
 if TYPE_CHECKING:  # clingo takes a while to import, and not every study needs it
     from pyinfer.inference.exact import Prover
+REMEMBERED = 100  # scores
+
+
+def wants_typical(study: Study[Any, Any], request: Request) -> bool:
+    """Without a draft to stay near, a model pared to the last literal predicts worse than a likely one."""
+    return study.draft is None and request.minimise is None and request.method != "exact"
 
 
 class BaseSearch(ABC, Generic[S, M]):
     """Its models are as searches see them; see `Space.flatten`."""
 
     settings: ClassVar[tuple[Any, ...]]  # the dataclasses of its --param
-    takes: ClassVar[tuple[str, ...]] = ()  # those of minimise, constraints and priorities that apply
+    takes: ClassVar[tuple[str, ...]] = ()  # those of minimise, constraints, priorities and max_changes that apply
     leaves_space: ClassVar[bool] = False  # it may add edges, so a draft that fits does not end the run
     simplifies: ClassVar[bool] = False
 
@@ -31,7 +37,9 @@ class BaseSearch(ABC, Generic[S, M]):
     def score(self, model: M) -> Score:
         """Several stages ask about one model, and scoring a large one takes a while."""
         if id(model) not in self._scores:
-            self._scores = dict([*self._scores.items()][-3:]) | {id(model): (model, score_candidate(model, self.study))}
+            self._scores = dict([*self._scores.items()][-REMEMBERED:]) | {
+                id(model): (model, score_candidate(model, self.study))
+            }
         return self._scores[id(model)][1]
 
     @abstractmethod
@@ -45,6 +53,10 @@ class BaseSearch(ABC, Generic[S, M]):
     def simplify(self, finding: Finding, share: float) -> M:
         """A model that is likely to score as well as the best, and to win a tie; called if it `simplifies`."""
         raise NotImplementedError
+
+    def trace(self, finding: Finding) -> Finding:
+        """With the curve of scores by number of changed rules, and perhaps a better model."""
+        return finding
 
     def more(self, finding: Finding) -> Finding:
         """With other good models behind its one."""

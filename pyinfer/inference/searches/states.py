@@ -114,6 +114,35 @@ class Search(genetic.Search):
         model: Network = finding.models[0]
         return model
 
+    def _along(self, finding: Finding) -> tuple[list[Network], dict[int, float]]:
+        """In a large study: the best models when a change has a price, and then for the numbers that this skips."""
+        if not self._large:
+            return super()._along(finding)
+        draft, table, most = self.study.reference, self._table, self.request.max_changes
+        assert draft is not None
+
+        def place(model: Network) -> tuple[int, float]:
+            return len(model.changed_from(draft)), self.score(model).score
+
+        models: list[Network] = []
+        ceilings: dict[int, float] = {}
+        first, last = place(self.study.first_model), place(finding.models[0])
+        with self.run.stage("weighing changes", *PROVING) as stage:
+            if affordable_part(table, engine := Engine(stage)) is not table:
+                return models, ceilings
+            solver, gaps = StateSolver(table, engine), [(first, last)] * (most is None)
+            while gaps and not engine.exhausted:
+                low, high = gaps.pop(0)
+                if high[0] - low[0] > 1 and high[1] > low[1]:
+                    model = solver.at_price((high[1] - low[1]) / (high[0] - low[0]))
+                    if model and low[0] < (middle := place(model))[0] < high[0]:
+                        models, gaps = [*models, model], [*gaps, (low, middle), (middle, high)]
+            for count in sorted(range(first[0], last[0]), key=lambda count: count != most):
+                if not engine.exhausted:
+                    ceilings[count], model, _ = solver.within(count - first[0])
+                    models += filter(None, [model])
+        return models, ceilings
+
     def others(self, best: Network, first: Score, finding: Finding) -> Iterator[Network]:
         """In a large study: other short rules for the same states."""
         if not self._large:
