@@ -372,3 +372,14 @@ def test_names_with_brackets_and_what_other_tools_make_of_them(cli):
     assert attractors("m.bnet", "Kin(K1/2)_p=0, In(a)_b=1").count == 1
     assert "--identifiers" in cli("convert", "m.bnet", "a.bnet").stderr
     assert "--identifiers" not in cli("convert", "m.bnet", "b.bnet", "--identifiers").stderr
+
+
+def test_a_run_is_not_resumed_after_the_settings_of_its_maboss_model_changed(tmp_path):
+    (tmp_path / "m.bnd").write_text("Node A { logic = A; }\nNode B { logic = A & $on; }\n")
+    (tmp_path / "m.cfg").write_text("$on = 1;\n")
+    (tmp_path / "e.csv").write_text("Perturbation,Node,Outcome\nA=1,B,ON\n")
+    files, out = (tmp_path / "m.bnd", tmp_path / "e.csv"), tmp_path / "out"
+    assert pyinfer.infer(*files, out=out, jobs=1).fits
+    (tmp_path / "m.cfg").write_text("$on = 0;\n")
+    with pytest.raises(pyinfer.InputError, match="other inputs"):
+        pyinfer.infer(*files, out=out, resume=True, jobs=1)

@@ -327,3 +327,14 @@ def test_users_text_stays_text(visit, tmp_path):
     assert page.text_content("#node h3") == "a'b\\n"
     page.locator(".node").first.click()
     assert page.locator("#node code").first.text_content() == HOSTILE and page.locator("img").count() == 0
+
+
+def test_the_changes_come_first_and_lead_to_their_rows_and_nodes(visit, tmp_path):
+    result = pyinfer.infer(pyinfer.example("drought", tmp_path), out=tmp_path / "out", jobs=1)
+    page, first = visit(tmp_path / "out"), result.changes.ranked[0]
+    tops = [page.locator(name).bounding_box()["y"] for name in ("#changes figure", "#change-table", "#network")]
+    assert tops == sorted(tops)
+    line = page.locator("#change-table tbody tr").first
+    assert first.words in line.inner_text()
+    line.get_by_role("link", name=f"{len(first.rows)} rows").click()
+    assert ids(page) == list(first.rows)

@@ -60,6 +60,7 @@ def provenance(study: AnyStudy, problem: Problem | None, request: Request, run: 
         )
         sources += [*problem.evidence, *settings.values()]
     paths = [path for path in sources if isinstance(path, Path)]
+    paths += [cfg for path in paths if path.suffix.lower() == ".bnd" and (cfg := path.with_suffix(".cfg")).is_file()]
     files = {str(path): hashlib.sha256(read_bytes(path)).hexdigest() for path in paths}
     plain = json.loads(json.dumps(settings, default=lambda x: str(x) if isinstance(x, Path) else IN_MEMORY))
     on_disk = problem and all(isinstance(source, Path | None) for source in (problem.network, *problem.evidence))

@@ -47,9 +47,9 @@ def curve(points: Sequence[XY], marked: XY, x: str, y: str) -> Markup:
     chart.add_y_axis(name=y, tick_formatter=_tick)
     chart.add_x_scale(0, end + 0.5)
     chart.add_y_scale(*_span([value for _, value in points]))
-    chart.add_line(list(points), name="best found", stroke_color=BLUE, width=2)
+    chart.add_line(list(points), name="curve", stroke_color=GREY, width=2)
     chart.add_dots([marked], name="this model", fill_color=VERMILLION, radius=7)
-    chart.add_dots(list(points), name="kept models", fill_color=BLUE, radius=3.5)
+    chart.add_dots(list(points), name="best found", fill_color=BLUE, radius=3.5)
     return _svg(chart, HEIGHT)
 
 
