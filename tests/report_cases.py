@@ -68,7 +68,7 @@ def add_analyses(folder, name="A"):
     features = [analyses.Feature("edge", f"{name} -> N{i}", f"N{i}", [name], 1, 1 - i / 4, "") for i in range(3)]
     sets = [analyses.DistinguishingSet([name], 1.0, 0.0, 0.5)]
     clusters = [analyses.Cluster(i, 2, i, [name], sets) for i in range(1, 11)]
-    points = [analyses.Point(i + 1, i // 2 + 1, float(i // 2), float(i % 3)) for i in range(20)]
+    points = [analyses.Placed(i + 1, i // 2 + 1, float(i // 2), float(i % 3)) for i in range(20)]
     effect, blank = [[-0.5, -1.0], [-1.0, 0.25]], [[0.0, 0.0], [0.0, 0.0]]
     backgrounds = [analyses.Background(name, 1.0, effect, blank, [[None, -0.5], [-0.5, None]])]
     for found in (

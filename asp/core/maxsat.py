@@ -22,7 +22,7 @@ class OutOfBudget(Exception):
     pass
 
 
-class Optimum(NamedTuple):
+class Cheapest(NamedTuple):
     cost: int  # no solution costs less
     true: frozenset[int] | None  # one that costs that much, if the budget sufficed
 
@@ -50,7 +50,7 @@ def solve_in_slices(solver: Any, assumptions: Sequence[int], until: float, stop:
 @in_a_thread
 def least_cost(
     clauses: Iterable[Sequence[int]], costs: Mapping[int, int], solve: Callable[[Any, Sequence[int]], bool]
-) -> Optimum:
+) -> Cheapest:
     """`costs` are paid for true literals. `solve` asks the solver under assumptions, or raises `OutOfBudget`."""
     formula = WCNF()
     formula.hard = list(clauses)
@@ -62,4 +62,4 @@ def least_cost(
         maxsat._call_oracle = lambda assumptions=(), **_: solve(oracle, assumptions)
         with suppress(OutOfBudget):
             true = maxsat.compute() if costs else solve(oracle, ()) and oracle.get_model()
-        return Optimum(maxsat.cost, frozenset(true) if true else None)
+        return Cheapest(maxsat.cost, frozenset(true) if true else None)

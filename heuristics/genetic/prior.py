@@ -29,7 +29,7 @@ UNSEEN = 4  # false edges for each that the evidence refutes
 
 
 @dataclass(frozen=True)
-class Prior:
+class RulePrior:
     """``--param`` settings, as natural logarithms of odds."""
 
     edge_reward: float = -1.0  # for each edge of the graph in use; below 0, it is learnt from the study

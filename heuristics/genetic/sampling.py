@@ -24,7 +24,7 @@ from pyinfer.heuristics.genetic.offspring import (
     Offspring,
     raise_offspring,
 )
-from pyinfer.heuristics.genetic.prior import NAT, Prior
+from pyinfer.heuristics.genetic.prior import NAT, RulePrior
 from pyinfer.heuristics.genetic.search import GeneticSearch
 from pyinfer.model.findings import Score
 from pyinfer.model.network import Network
@@ -109,7 +109,7 @@ class Sampler:
         noise = missed / (best.max_score or 1)
         self.worth = search.unit * (COLD if best.fits else max(COLDEST, self.settings.regularisation * noise))
         self.least = least_score(best, search.unit)
-        self.prior = search.run.settings(Prior())
+        self.prior = search.run.settings(RulePrior())
         self.habitat = self.prior.on(search.habitat, trust)
 
     def recognises(self, model: Network) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyinfer.heuristics.genetic.annealing import Climate
 from pyinfer.heuristics.genetic.offspring import TASK_WORK, raise_offspring
-from pyinfer.heuristics.genetic.prior import MOST_TRUST, NAT, Prior, learnt_trust
+from pyinfer.heuristics.genetic.prior import MOST_TRUST, NAT, RulePrior, learnt_trust
 from pyinfer.heuristics.genetic.search import GeneticSearch
 from pyinfer.model.network import Network
 from pyinfer.runtime.checkpoint import Arrays
@@ -35,7 +35,7 @@ def _climates(search: GeneticSearch, worth: float, ceiling: float) -> list[Clima
 
 def _round(state: Arrays, stage: Stage, search: GeneticSearch, ceiling: float) -> Round:
     """Chains that give up more or less of the score on their way all return the likeliest best model that they met."""
-    habitat = search.run.settings(Prior()).on(search.habitat, float(state["trust"]))
+    habitat = search.run.settings(RulePrior()).on(search.habitat, float(state["trust"]))
     circuit = habitat.circuit._replace(feedback=state["branching"])
     habitat = habitat._replace(circuit=circuit, donors=np.array([search.codec.loci.first, *state["peers"]]))
     seeds = stage.rng().integers(1 << 62, size=len(WORTHS)).tolist()

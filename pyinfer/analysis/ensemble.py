@@ -19,7 +19,7 @@ from pyinfer.model.analyses import (
     DistinguishingSet,
     EnsembleSummary,
     Feature,
-    Point,
+    Placed,
 )
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
@@ -99,7 +99,7 @@ def ensemble(
         groups,
         method,
         [
-            Point(m + 1, int(labels[m]) + 1, x, y)
+            Placed(m + 1, int(labels[m]) + 1, x, y)
             for m, (x, y) in zip(sample.tolist(), places.astype(float).round(4).tolist())
         ],
         claims,

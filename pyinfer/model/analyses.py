@@ -45,7 +45,7 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Point:
+class Placed:
     model: int
     cluster: int
     x: float
@@ -61,7 +61,7 @@ class EnsembleSummary(Displayed):
     features: list[Feature]  # most frequent first
     clusters: list[Cluster]
     map_method: str
-    points: list[Point]  # a sample of at most MOST_POINTS models
+    points: list[Placed]  # a sample of at most MOST_POINTS models
     claims: list[Claim]
 
     def proved(self, verdict: str) -> list[str]:

@@ -13,7 +13,7 @@ from pyinfer.asp.queries.fitting import find_fit
 from pyinfer.asp.queries.optimum import Bounder
 from pyinfer.asp.queries.shared import shared_by
 from pyinfer.asp.refinement import Refiner
-from pyinfer.heuristics.genetic.prior import MOST_TRUST, Prior
+from pyinfer.heuristics.genetic.prior import MOST_TRUST, RulePrior
 from pyinfer.heuristics.genetic.repair import Repair
 from pyinfer.heuristics.genetic.sampling import Sampler, Sampling, least_score
 from pyinfer.heuristics.genetic.search import Genetics, GeneticSearch
@@ -41,7 +41,7 @@ SAMPLING_SHARE = 0.8  # of the time left; the rest is for scoring the models aga
 
 class Search(BaseSearch[ModelSpace, Network]):
     settings, takes, simplifies = (
-        (Genetics(), Solving(), Sampling(), Prior()),
+        (Genetics(), Solving(), Sampling(), RulePrior()),
         ("minimise", "constraints", "max_changes"),
         True,
     )
