@@ -57,7 +57,7 @@ def test_each_engine_finds_the_curve(seed, engine, monkeypatch):
     expected = brute_curve(study, lambda model, _: pyinfer.score(model, study).score)
 
     def without_new_inputs(model, _):
-        inputs = [node for node in model.changed_from(study.draft) if str(model[node]) == node]
+        inputs = [node for node in model.changed_from(study.draft) if model[node] == pyinfer.Rule.copy_of(node)]
         return None if inputs else pyinfer.score(model, study).score
 
     searched = engine == "genetic" and curve_of(result) == brute_curve(study, without_new_inputs)
