@@ -95,22 +95,18 @@ def result_lines(result: Result) -> Iterator[str]:
             yield f"  {node}: {old}  =>  {new}"
         if len(changes.rules) > SHOWN_RULES:
             yield f"  and {len(changes.rules) - SHOWN_RULES} more"
+        before, after = result.before, result.after
         for title, items in (
             ("Edges added", changes.edges_added),
             ("Edges removed", changes.edges_removed),
-            *_turned_rows(result),
+            ("Rows newly right", after.newly_met(before) if before and after else ()),
+            ("Rows newly wrong", before.newly_met(after) if before and after else ()),
         ):
             yield f"{title}: {len(items)}" + (f" ({listing(items)})" if items else "")
     if len(result.tradeoff) > 1:
         yield from _curve_lines(result.tradeoff)
     if result.interrupted:
         yield "Interrupted: this is the best so far; --resume continues the run"
-
-
-def _turned_rows(result: Result) -> Iterator[tuple[str, list[str]]]:
-    pairs = list(zip(result.before.rows, result.after.rows)) if result.before and result.after else []
-    yield "Rows newly right", [now.id for then, now in pairs if now.met > then.met]
-    yield "Rows newly wrong", [now.id for then, now in pairs if now.met < then.met]
 
 
 def _curve_lines(curve: Sequence[Point]) -> Iterator[str]:

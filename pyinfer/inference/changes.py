@@ -26,14 +26,9 @@ def summarise(draft: Model, before: Score, model: Model, after: Score) -> Change
         edges_removed=tuple(sorted(old_edges - new_edges)),
         rows_gained=tuple(row for row, shift in shifts if shift > 1e-12),
         rows_lost=tuple(row for row, shift in shifts if shift < -1e-12),
-        newly_right=tuple(_turned(before, after)),
-        newly_wrong=tuple(_turned(after, before)),
+        newly_right=tuple(after.newly_met(before)),
+        newly_wrong=tuple(before.newly_met(after)),
     )
-
-
-def _turned(before: Score, after: Score) -> list[str]:
-    """The rows that are met afterwards, and were not before."""
-    return [now.id for then, now in zip(before.rows, after.rows) if now.met > then.met]
 
 
 def like_draft(model: Network, draft: Network) -> Network:
@@ -61,7 +56,7 @@ def weigh(model: Network, study: AnyStudy, ensemble: Sequence[Any], wrong: Seque
         for node, other in (pair, pair[::-1]):
             if overlap > max(tolerance, PARTNER_SHARE * points[node]):
                 together[node][other] = overlap
-    breaks = {node: set(_turned(whole, other)).intersection(wrong) for node, other in undone.items()}
+    breaks = {node: set(other.newly_met(whole)).intersection(wrong) for node, other in undone.items()}
     # A row that no single undoing mends was broken by several changes, each of which would do it alone.
     for node in undone if (unexplained := set(wrong).difference(*breaks.values())) else ():
         if not stage.stop:
@@ -74,7 +69,7 @@ def weigh(model: Network, study: AnyStudy, ensemble: Sequence[Any], wrong: Seque
             str(model[node]),
             in_words(node, draft[node], model[node]),
             points.get(node),
-            tuple(_turned(undone[node], whole)) if node in undone else (),
+            tuple(whole.newly_met(undone[node])) if node in undone else (),
             tuple(row for row in wrong if row in breaks.get(node, ())),
             tuple(sorted(together[node], key=lambda other: -together[node][other])[:MOST_PARTNERS]),
             sum(other[node] != draft[node] for other in ensemble) / len(ensemble) if len(ensemble) > 1 else None,

@@ -92,6 +92,10 @@ class Score(Displayed):
         """The hard rows that are not met."""
         return [row.id for row in self.rows if row.must and not row.met]
 
+    def newly_met(self, before: "Score") -> list[str]:
+        """The rows that are met here, and were not before."""
+        return [now.id for then, now in zip(before.rows, self.rows) if now.met > then.met]
+
     @property
     def kinds(self) -> list[str]:
         """Of its evidence, in the order of the rows."""

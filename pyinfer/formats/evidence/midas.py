@@ -30,7 +30,9 @@ def _measured(name: str, names: Names) -> str:
 class _Columns:
     """What each column holds, settled against the network and not by position."""
 
-    def __init__(self, header: Row, names: Names) -> None:
+    def __init__(self, table: Table, names: Names) -> None:
+        header = table.header
+        table.refuse_must(range(len(header.cells)))
         self.cell_lines: dict[str, int] = {}
         self.stimuli: dict[int, str] = {}
         self.inhibitors: dict[int, str] = {}
@@ -105,8 +107,7 @@ class _Columns:
 
 def read_midas(table: Table, names: Names, time_point: float | None, cell_line: str | None) -> list[Experiment]:
     """One experiment per value at one time point; its ID is the row's number and the readout."""
-    table.refuse_must(range(len(table.header.cells)))
-    columns = _Columns(table.header, names)
+    columns = _Columns(table, names)
     rows = _of_one_cell_line(table, columns, cell_line)
     times = {number: columns.measured(row) for number, row in rows.items()}
     points = sorted({time for measured in times.values() for time in measured.values()})
@@ -141,8 +142,7 @@ def read_midas(table: Table, names: Names, time_point: float | None, cell_line: 
 
 def read_courses(table: Table, names: Names, cell_line: str | None) -> list[TimePoint]:
     """A series per treatment. One that has no time 0 starts from the control's; replicates share a state."""
-    table.refuse_must(range(len(table.header.cells)))
-    columns = _Columns(table.header, names)
+    columns = _Columns(table, names)
     courses: dict[str, list[TimePoint]] = defaultdict(list)
     blank = []
     for number, row in _of_one_cell_line(table, columns, cell_line).items():
