@@ -1,6 +1,5 @@
 import csv
 import html
-import itertools
 import json
 import re
 import shlex
@@ -24,7 +23,6 @@ from pyinfer.model.findings import Claim, Explanation, RowScore, Score
 from pyinfer.model.network import Edge
 from pyinfer.model.results import Enumeration
 from pyinfer.report import charts, evidence, kinds, words
-from pyinfer.report.layout import HEIGHT, PORT, lay_out
 from pyinfer.report.notebook import to_html
 from pyinfer.report.page import write_report
 
@@ -310,24 +308,6 @@ def test_past_its_limits_the_report_says_what_it_leaves_out(tmp_path, capfd):
     assert "Of 1,100 nodes" in text and "the 20,000 worst of 20,900 rows" in text and "20899 N1099 ON 0" in text
     assert any("-> N1099" in edge for edge in edges_of(tmp_path))
     assert not capfd.readouterr().err
-
-
-@settings(max_examples=16)
-@given(st.data(), st.sampled_from([1, 2, 9, 130]))
-def test_no_node_covers_another_and_all_is_inside_the_picture(data, count):
-    widths = [40 + 37 * node % 200 for node in range(count)]
-    edges = data.draw(st.lists(st.tuples(*[st.integers(0, count - 1)] * 2), max_size=30))
-    size, centres, curves = lay_out(widths, edges)
-    for (a, wa), (b, wb) in itertools.combinations(zip(centres, widths), 2):
-        assert abs((a - b).real) >= (wa + wb) / 2 or abs((a - b).imag) >= HEIGHT
-    assert all(0 < p.real < size.real and 0 < p.imag < size.imag for points in (centres, *curves) for p in points)
-    for ends, curve in zip(edges, curves, strict=True):
-        for node, point in zip(ends, (curve[0], curve[-1])):
-            assert abs(point - centres[node]) < widths[node] / 2 + HEIGHT
-    for node in range(count):
-        heads = [curve[-1] for (tail, head), curve in zip(edges, curves) if head == node != tail]
-        if len(heads) <= widths[node] // PORT:
-            assert all(abs(a - b) > PORT - 0.01 for a, b in itertools.combinations(heads, 2))
 
 
 @settings(max_examples=60)

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from pyinfer.model.network import Edge
-from pyinfer.report.layout import HEAD, HEIGHT, MARGIN, PORT, Position, lay_out
+from pyinfer.report.geometry import HEAD, HEIGHT, MARGIN, PORT, Position
+from pyinfer.report.layout import lay_out
 from pyinfer.report.render import BLUE, INK, LETTER_WIDTH, VERMILLION, render, shortened
 
 FONT_SIZE, LINE = 14, 22  # and the height of a line of the key
-ONE_LINE, LEAST_WIDTH, MOST_PORTS = 12, 320, 20  # letters of a label; of a picture; heads that widen a node
+ONE_LINE, LEAST_WIDTH, MOST_PORTS = 12, 320, 20  # letters of a label; of a picture; ports that widen a node
 CROWDED = 1000  # plain edges, past which they are drawn pale
 
 
@@ -61,10 +62,9 @@ def key_of(nodes: Sequence[Node], edges: Mapping[Edge, str]) -> list[KeyItem]:
 def picture(nodes: Sequence[Node], edges: Mapping[Edge, str], key: Sequence[KeyItem], notes: Sequence[str]) -> Markup:
     index, heads = {node.name: i for i, node in enumerate(nodes)}, Counter(edge.target for edge in edges)
     labels = [_lines(node.name) for node in nodes]
-    widths = [
-        round(max(10 + max(map(_width, lines)), PORT * min(max(2, heads[node.name]), MOST_PORTS) + 2))
-        for node, lines in zip(nodes, labels)
-    ]
+    tails = Counter(edge.source for edge in edges)
+    ports = [min(max(2, heads[node.name], tails[node.name] / 2), MOST_PORTS) for node in nodes]
+    widths = [round(max(10 + max(map(_width, lines)), PORT * own + 2)) for own, lines in zip(ports, labels)]
     ends = [(index[edge.source], index[edge.target]) for edge in edges]
     layout = lay_out(widths, ends)
     lines: dict[str, list[Any]] = {status: [] for status in STYLES}
