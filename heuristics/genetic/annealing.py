@@ -53,9 +53,13 @@ class Climate(NamedTuple):
     target: float  # stop at this score
     tolerance: float
     affordable: float = math.inf  # work per candidate; each doubling past it costs as much as DOUBLING_COST literals
-    allowed_changes: int = 0  # each further changed rule costs `excess_cost` more
+    allowed_changes: float = 0.0  # each further changed rule costs `excess_cost` more
     excess_cost: float = 0.0
     grafting: float = 0.0  # the share of moves that take a rule from a donor
+
+    def as_floats(self) -> "Climate":
+        """For the kernel, which would be compiled anew for each mix of whole numbers and floats."""
+        return self._make(map(float, self))
 
 
 class Front(NamedTuple):

@@ -57,7 +57,7 @@ def raise_offspring(
     slices = max(1, math.ceil(work / len(climates) / SLICE_WORK))
     share, spent = int(work / len(climates) / slices), 0
     for climate in (c if part == 0 else c._replace(mutation=0.0) for c in climates for part in range(slices)):
-        spent += anneal(habitat.loci, worksheet, circuit, chain, bench, climate, share, CANDIDATE_WORK)
+        spent += anneal(habitat.loci, worksheet, circuit, chain, bench, climate.as_floats(), share, CANDIDATE_WORK)
         if stop or chain.record[0] >= climate.target:
             break
     score, (burden, evaluations) = float(chain.record[0]), chain.counts.tolist()

@@ -68,7 +68,7 @@ def _wander(habitat: Habitat, genome: Genome, climate: Climate, work: float, see
     """Where a walk ends, as opposed to the best that it met. It is not scored."""
     circuit = own_copy(habitat.circuit)
     worksheet, bench, chain = habitat.objective.worksheet(), new_bench(), new_chain(genome, new_rng(seed))
-    climate, spent = climate._replace(target=math.inf), 0
+    climate, spent = climate._replace(target=math.inf).as_floats(), 0
     while spent < work and not stop:
         share = math.ceil(min(work - spent, SLICE_WORK))
         spent += max(share, anneal(habitat.loci, worksheet, circuit, chain, bench, climate, share, CANDIDATE_WORK))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import Wiring
-from pyinfer.runtime.jit import UNMANAGED
+from pyinfer.runtime.jit import part_options
 from pyinfer.runtime.rng import Rng
 
 BLANK = 2  # an unknown value
@@ -63,7 +63,7 @@ def implement(
     adopter: Callable[..., int] = adopt,
 ) -> None:
     """All are plain functions, with the very signatures above, that numba can compile."""
-    options = {"jit_options": UNMANAGED | {"no_cfunc_wrapper": True}, "strict": False}
+    options = {"jit_options": part_options(), "strict": False}
     for stub, function in ((appraise, appraiser), (suspect, suspecter), (adopt, adopter)):
         overload(stub, **options)(_chooser(kind, function))
 

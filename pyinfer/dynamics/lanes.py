@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import overload
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from pyinfer.dynamics.simd import Vector, aligned_zeros, primitive
@@ -60,16 +60,13 @@ lowest_bit: Callable[[int], int] = primitive(types.int64, 1, lambda builder, wor
 count_bits: Callable[[int], int] = primitive(types.int64, 1, lambda builder, word: builder.ctpop(word))
 
 
-def _overload_binary(plain: Any, in_place: Any, instruction: str) -> None:
-    apply = primitive(_LANES, 2, lambda builder, a, b: getattr(builder, instruction)(a, b))
-    for function in (plain, in_place):
-        overload(function, jit_options={"forceinline": True})(
-            lambda a, b: (lambda a, b: apply(a, b)) if a == _LANES == b else None
-        )
+def _define(emit: Callable[..., Any], *operators: Any) -> None:
+    for function in operators:
+        type_callable(function)(lambda context: lambda a, b=_LANES: _LANES if a == _LANES == b else None)
+        lower_builtin(function, types.VarArg(_LANES))(lambda context, builder, signature, given: emit(builder, *given))
 
 
-_overload_binary(operator.and_, operator.iand, "and_")
-_overload_binary(operator.or_, operator.ior, "or_")
-_overload_binary(operator.xor, operator.ixor, "xor")
-_negate = primitive(_LANES, 1, lambda builder, a: builder.xor(a, _VECTOR([-1] * WORDS)))
-overload(operator.invert, jit_options={"forceinline": True})(lambda a: (lambda a: _negate(a)) if a == _LANES else None)
+_define(ir.IRBuilder.and_, operator.and_, operator.iand)
+_define(ir.IRBuilder.or_, operator.or_, operator.ior)
+_define(ir.IRBuilder.xor, operator.xor, operator.ixor)
+_define(lambda builder, a: builder.xor(a, _VECTOR([-1] * WORDS)), operator.invert)

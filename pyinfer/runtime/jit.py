@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 from numba.core.caching import FunctionCache, NullCache
 
 from pyinfer.runtime import clock
@@ -20,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Without the runtime (NRT) numba keeps no reference counts, which otherwise dominate short calls.
 UNMANAGED = {"_nrt": False, "error_model": "numpy"}
+PART = UNMANAGED | {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 @cache
@@ -55,20 +59,49 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: F) -> F:
     """Compile an entry point that allocates nothing. It is cached on disk if possible, and releases the GIL."""
-    compiled = numba.njit(nogil=True, **UNMANAGED)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **UNMANAGED)(function)
     with suppress(RuntimeError, OSError):  # no folder can be written
         compiled._cache = _KernelCache(function)
     return cast(F, compiled)
 
 
-def subroutine(function: F) -> F:
+class _PartLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that only ever runs linked into a kernel, which optimises it and makes the machine code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx
+        self.state.library = _PartLibrary(context.codegen(), function.__qualname__)
+        context.get_executable = lambda *_: [].clear  # numba takes any built-in as the key of a part
+        return super().compile_extra(function)
+
+
+class _Part(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """numba would compile it anew for each constant that it is called with."""
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+
+
+def part_options() -> dict[str, Any]:
+    """For `overload`, to compile like `subroutine`."""
+    return PART | {"pipeline_class": _PartCompiler}
+
+
+def subroutine(function: F, **options: bool) -> F:
     """Compile a function that allocates nothing and that only kernels call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **UNMANAGED)(function))
+    return cast(F, _Part(function, targetoptions=PART | options, pipeline_class=_PartCompiler))
 
 
 def inline(function: F) -> F:
     """Like `subroutine`, for a short function in a hot loop."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **UNMANAGED)(function))
+    return subroutine(function, forceinline=True)
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
@@ -81,9 +114,9 @@ class _Compiling(event.Listener):  # type: ignore[misc]
         clock.pause(True)
         if not self.told and str(compilation.data["dispatcher"].py_func.__module__).startswith("pyinfer"):
             self.told = True
-            again = isinstance(compilation.data["dispatcher"]._cache, NullCache)
-            often = "happens in every run until NUMBA_CACHE_DIR is a writable folder" if again else "happens only once"
-            notice(f"compiling for this machine; this takes some seconds and {often}")
+            lost = isinstance(compilation.data["dispatcher"]._cache, NullCache)
+            later = "every run does, until NUMBA_CACHE_DIR is a writable folder" if lost else "later runs reuse it"
+            notice(f"compiling the code that this job needs, which takes some seconds; {later}")
 
     def on_end(self, compilation: Any) -> None:
         self.depth -= 1
