@@ -15,11 +15,12 @@ from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
 from pyinfer.runtime.plugins import plugin
+from pyinfer.runtime.stopping import Stopped
 
 NARROW = (Width(64, 3), Width(64, 6))
 WIDEST, UNROLLED = Width(MAX_TABLE, 12), Width(729, 4)
 USUAL_HORIZON = 16  # minimising, listing and explaining start here
-MOST_RULES = 1_500_000  # at effort 1, before the first step; grounding cannot be interrupted
+MOST_RULES = 1_500_000  # at effort 1, before the first step; grounding can be abandoned, but not ended
 
 
 def guess_of(study: BooleanStudy, width: Width) -> Guess:
@@ -67,6 +68,8 @@ class Encoding:
         self, engine: Engine, facts: Iterable[str], queries: Sequence[str], arguments: Sequence[str]
     ) -> Program:
         """`queries` are ground at each step, like the encoders' own stepwise files."""
+        if engine.stage.stop:
+            raise Stopped
         base = [*self.guess.programs, "queries/selection", *(name for e in self.encoders for name in e.programs)]
         stepwise = dict.fromkeys(name for encoder in self.encoders for name in encoder.stepwise)
         return engine.program(encoding(*base), encoding(*stepwise, *queries), facts, arguments)

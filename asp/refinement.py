@@ -17,6 +17,7 @@ from pyinfer.asp.core.rules import meaning
 from pyinfer.asp.encoding import Encoding
 from pyinfer.model.network import Network
 from pyinfer.runtime.driver import Answer, quoted
+from pyinfer.runtime.stopping import if_stopped
 
 MOST_SIMULATED, SIMULATING_WORK = 100_000, 2e6  # at effort 1: whichever is less
 COUNTING_WORK = 12  # per answer set of an unrolled program
@@ -65,6 +66,7 @@ class Refiner:
         """The shown atoms of rules that the solver decides, with their literals."""
         return self.program.atoms(*self.guess.rule_atoms)
 
+    @if_stopped(Attempt("undecided"))
     def solve(self, rows: Collection[str] | None = None, assume: Sequence[int] = (), most: int = 1) -> Attempt:
         """Up to `most` models that fit, or all if it `simulates`. With `most` above 1, none is returned again."""
         assume = [*assume, *(switch for row, switch in self.switches.items() if rows is None or row in rows)]

@@ -32,4 +32,5 @@ from .report.page import write_report as write_report
 from .runtime.errors import InputError as InputError
 from .runtime.errors import Interrupted as Interrupted
 from .runtime.errors import LimitError as LimitError
+from .runtime.errors import TimedOut as TimedOut
 from .runtime.errors import UnsavedResult as UnsavedResult

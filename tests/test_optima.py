@@ -27,7 +27,8 @@ from pyinfer.model.learning import misses, short_rule
 from pyinfer.model.listing import all_rules
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import Study
-from pyinfer.runtime.run import Run, Stop
+from pyinfer.runtime.run import Run
+from pyinfer.runtime.stopping import Stop
 from pyinfer.scoring import state_table
 from pyinfer.scoring.state_table import StateTable, is_plain
 

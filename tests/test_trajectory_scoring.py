@@ -12,7 +12,7 @@ from trajectory_cases import all_choices, census, interaction_update, interactio
 import pyinfer
 from pyinfer.dynamics.synchronous import Simulator
 from pyinfer.evidence.trajectories import Trajectories
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 from pyinfer.scoring.interaction_circuit import score_matrix
 from pyinfer.scoring.interaction_fits import check_fits
 from pyinfer.scoring.study import score_evidence

@@ -14,7 +14,7 @@ from pyinfer.formats.text import read_text
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import BooleanSpace
-from pyinfer.runtime.driver import encoding, fact, new_control, quoted
+from pyinfer.runtime.driver import encoding, fact, ground, new_control, quoted
 from pyinfer.runtime.errors import InputError, Location, did_you_mean
 
 Logger = Callable[[clingo.MessageCode, str], None]
@@ -90,7 +90,7 @@ def ground_statements(control: clingo.Control, statements: Sequence[ast.AST]) ->
     with ast.ProgramBuilder(control) as builder:
         for statement in statements:
             builder.add(statement)
-    control.ground([("base", [])])
+    ground(control)
 
 
 def read_constraints(paths: Sequence[Path], space: BooleanSpace) -> str:
@@ -111,5 +111,5 @@ def obeys(network: Network, space: BooleanSpace, constraints: str) -> bool:
     given = ModelSpace({node: replace(rules, choices=(network[node],)) for node, rules in space.items()})
     edges = [fact("edge", quoted(r), quoted(n), int(sign > 0)) for n, s in space.items() for r, sign in s.literals]
     control = new_control(f"{encoding(*RuleGuess.programs)}\n{constraints}", [*rule_facts(given, Width(0)), *edges])
-    control.ground([("base", [])])
+    ground(control)
     return bool(control.solve().satisfiable)

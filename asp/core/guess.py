@@ -12,7 +12,7 @@ from pyinfer.asp.core.program import Program
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.study import BooleanStudy
 from pyinfer.model.tissue import Interaction
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 Bits = int  # a model: bit i is set if it has the i-th atom that the guess has numbered
 Element = Edge | Interaction  # something that a model has or lacks

@@ -13,7 +13,7 @@ from pyinfer.model.network import Network
 from pyinfer.model.study import BooleanStudy
 from pyinfer.model.tissue import Factor
 from pyinfer.runtime.driver import fact
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 from pyinfer.scoring.interaction_fits import check_fits
 
 

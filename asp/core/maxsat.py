@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF
 
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 P = ParamSpec("P")
 T = TypeVar("T")

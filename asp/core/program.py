@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import clingo
 from clingo import Symbol
 
 from pyinfer.runtime import driver
 from pyinfer.runtime.driver import Answer
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop, Stopped
+
+T = TypeVar("T")
 
 SHOWN = (("term", 2), ("literal", 4), ("chosen", 2))
 TIGHTENING_ROUNDS, TIGHTENING_CONFLICTS = 12, 200
@@ -36,23 +38,34 @@ class Program:
     """`base` is ground once. `stepwise` is ground at each `grow`, with the constant `step` numbered."""
 
     def __init__(self, base: str, stepwise: str, facts: Iterable[str], arguments: Sequence[str] = ()) -> None:
-        self.control = driver.new_control(base, facts, arguments)
+        self._control: clingo.Control | None = driver.new_control(base, facts, arguments)
         self.control.add("stepwise", ["step"], stepwise)
         self.steps = 0
         self.watched: list[int] = []
         # With these the solver itself decides which answer sets come next.
         self._projects = not any(word.startswith(("--enum-mode", "--opt-strategy")) for word in arguments)
         self._prepare()
-        self.control.ground([("base", [])])
+        self._drive(driver.ground)
+
+    @property
+    def control(self) -> clingo.Control:
+        if self._control is None:
+            raise Stopped
+        return self._control
+
+    def _drive(self, call: Callable[..., T], *arguments: Any) -> T:
+        """A call that is abandoned goes on using the control, so it is gone until the call returns."""
+        control, self._control = self.control, None
+        result = call(control, *arguments)
+        self._control = control
+        return result
 
     def _prepare(self) -> None:
         """Called before anything is ground."""
 
     def grow(self, facts: Iterable[str]) -> None:
         self.steps += 1
-        name, step = f"facts{self.steps}", [clingo.Number(self.steps)]
-        self.control.add(name, ["step"], "".join(facts))
-        self.control.ground([(name, step), ("stepwise", step)])
+        self._drive(driver.grow, self.steps, facts)
 
     def literal(self, atom: str) -> int:
         found = self.control.symbolic_atoms[clingo.parse_term(atom)]
@@ -92,7 +105,7 @@ class Program:
             watched.append(tuple(filter(model.is_true, self.watched)))
 
         self._configure(most)
-        result = driver.solve(self.control, stop, collect, assumptions, conflicts, core.extend)
+        result = self._drive(driver.solve, stop, collect, assumptions, conflicts, core.extend)
         spent = driver.conflicts_spent(self.control)
         return Reply(driver.answer(result), models, frozenset(core), spent, result.exhausted, watched)
 
@@ -109,7 +122,7 @@ class Program:
     def count(self, assumptions: Sequence[int], stop: Stop, most: int, conflicts: float = math.inf) -> tuple[int, bool]:
         """How many answer sets `solve` would give, and whether those are all."""
         self._configure(most)
-        result = driver.solve(self.control, stop, None, assumptions, conflicts)
+        result = self._drive(driver.solve, stop, None, assumptions, conflicts)
         return int(self.control.statistics["summary"]["models"]["enumerated"]), result.exhausted
 
     def least_cost(self, costs: Mapping[int, int], conflicts: float, stop: Stop) -> Bound:
@@ -119,7 +132,7 @@ class Program:
         self._projects = False
         self._configure(0)
         self.control.configuration.solver.opt_strategy = "usc,oll,disjoint,stratify"  # type: ignore[union-attr]
-        driver.solve(self.control, stop, None, (), conflicts)
+        self._drive(driver.solve, stop, None, (), conflicts)
         lower = self.control.statistics["summary"].get("lower") or [0]
         return Bound(int(max(0, lower[0])), driver.conflicts_spent(self.control))
 

@@ -15,7 +15,7 @@ from pyinfer.model.rule import Literal, Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 from pyinfer.scoring.study import fits_candidate
 
 MAX_TABLE = 1 << 12  # cubes; past it the exact engine cannot cover every function of a node

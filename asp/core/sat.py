@@ -11,7 +11,7 @@ from pyinfer.asp.core.clauses import Completion
 from pyinfer.asp.core.maxsat import BACK_END, OutOfBudget, in_a_thread, least_cost, solve_in_slices
 from pyinfer.asp.core.program import SHOWN, Bound, Program, Reader, Reply
 from pyinfer.runtime.driver import Answer
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 CHECK_PRICE = 1000  # in conflicts, of a model that turns out to have unfounded atoms
 

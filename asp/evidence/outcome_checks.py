@@ -14,8 +14,8 @@ from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.evidence.outcomes import Experiment, Outcomes
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
+from pyinfer.runtime.stopping import tick
 from pyinfer.scoring.outcomes import (
-    KERNEL_WORK,
     add_up,
     build_outcomes,
     in_table_order,
@@ -25,6 +25,7 @@ from pyinfer.scoring.outcomes import (
     score,
 )
 
+KERNEL_WORK = 20_000_000  # per block of lanes, after which the scorer decides
 Subspace = NDArray[np.uint8]  # over `Checker.columns`: 0, 1, or 2 for free
 
 
@@ -70,6 +71,7 @@ class Checker:
 
     def _explore(self, block: int) -> None:
         self._block = block
+        tick()
         self.facts.checking += predict_block(self.sheet, self._circuit, block, KERNEL_WORK) / 400
 
     def trap_spaces(self, condition: Condition) -> Iterator[Subspace]:

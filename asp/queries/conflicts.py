@@ -1,6 +1,7 @@
 """Minimal sets of rows and mechanisms that contradict each other, and the cheapest rows to drop."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from math import fsum, lcm
@@ -18,6 +19,7 @@ from pyinfer.asp.relaxation import Relaxation
 from pyinfer.model.findings import ROUNDING, Conflict
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import Answer
+from pyinfer.runtime.stopping import Stopped, if_stopped
 from pyinfer.scoring.state_table import StateTable, is_plain
 
 MOST_VALUE_CONFLICTS = 20
@@ -32,6 +34,12 @@ class Diagnosis(NamedTuple):
 
 def diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None = None) -> Diagnosis:
     """For a study that is proved unsatisfiable; noise is never blamed. With `most`, stop at that many conflicts."""
+    with suppress(Stopped):
+        return _diagnose_rows(study, fit, engine, most)
+    return Diagnosis([], study.ceiling, [], False)
+
+
+def _diagnose_rows(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None) -> Diagnosis:
     split = study.split()
     if split.noisy:
         firm = split.without(split.noisy)
@@ -62,14 +70,14 @@ def _diagnose(study: BooleanStudy, fit: Fit, engine: Engine, most: int | None) -
             del relaxation.program  # its first core is all that is still needed, and memory is dear
         relaxation = relax(encoding, engine, 0.45)
     cores: list[list[str]] = []
-    with engine.share(0.4) as relaxation.engine:
+    with engine.share(0.4) as relaxation.engine, suppress(Stopped):
         while core := relaxation.core(row for rows in cores for row in rows):
             cores.append(core)
     del relaxation.program
     # Other conditions hardly ever lower the ceiling, and the solver would search long for a model of them.
     suspects, ceiling = [row for rows in cores for row in rows], study.max_score
     if any(encoder.limits_score and encoder.views(suspects) for encoder in encoding.encoders):
-        with engine.share(0.4) as part:
+        with engine.share(0.4) as part, suppress(Stopped):
             ceiling = Relaxation(study, part, suspects, part.groundable).ceiling()
     apart: Sequence[Sequence[str]] = cores if most and len(cores) > most else []  # more than will be shrunk
     cores = sorted(cores, key=len)[:most] or [_blamed(study, fit)]
@@ -173,6 +181,7 @@ def minimal_conflict(study: BooleanStudy, rows: Sequence[str], engine: Engine) -
         refiner.open_all()
         return refiner, {name: -refiner.program.literal(f"waived({name})") for name in mechanisms}
 
+    @if_stopped(("undecided", (), ()))
     def test(some_rows: list[str], some_mechanisms: list[str]) -> tuple[Answer, Collection[str], Collection[str]]:
         """The verdict, with the rows and the mechanisms to blame."""
         for scope in scopes:

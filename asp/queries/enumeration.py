@@ -18,6 +18,7 @@ from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import ModelSpace, RuleSpace
 from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.stopping import if_stopped
 
 MOST_LISTED, MOST_UNROLLED = 1_000_000, 100_000  # without a limit from the user; the latter at effort 1
 LARGEST_BATCH = 512
@@ -68,6 +69,7 @@ def split(study: BooleanStudy) -> list[BooleanStudy]:
     return [replace(study, space=study.space.changed({x.node: x for x in chosen})) for chosen in product(*halves)]
 
 
+@if_stopped(Listing(0, False))
 def list_fits(
     study: BooleanStudy,
     engine: Engine,
@@ -88,7 +90,7 @@ def list_fits(
                 if len(models := scattered_fits(study, part, limit + 1)) > limit:
                     return Listing(limit, False, models[:limit], True)
         encoding = Encoding(study, Scope(WIDEST))
-        if encoding.eager_size and not encoding.is_affordable(engine):
+        if (encoding.eager_size or (study.rows and engine.stage.run.timed)) and not encoding.is_affordable(engine):
             models = scattered_fits(study, engine, limit or MOST_LISTED)
             return Listing(len(models), False, models if keep else (), len(models) == limit)
         return _by_factors(encoding, engine, limit, keep)
@@ -110,6 +112,7 @@ def list_fits(
     return best
 
 
+@if_stopped(Listing(0, False))
 def _within(
     encoding: Encoding, engine: Engine, limit: int | None, keep: bool, diverse: bool, first: Iterable[Network]
 ) -> Listing:
@@ -166,6 +169,7 @@ def _by_factors(encoding: Encoding, engine: Engine, limit: int | None, keep: boo
     )
 
 
+@if_stopped(Factor(0, False))
 def _answer_sets(
     refiner: Refiner, engine: Engine, nodes: list[str], others: list[int], limit: int | None, keep: bool
 ) -> Factor:

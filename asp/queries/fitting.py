@@ -13,6 +13,7 @@ from pyinfer.evidence.steady_states import SteadyStates
 from pyinfer.model.network import Network
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import Answer
+from pyinfer.runtime.stopping import if_stopped
 from pyinfer.scoring.state_table import is_tabular
 from pyinfer.scoring.study import fits_candidate
 
@@ -29,6 +30,7 @@ class Fit(NamedTuple):
     ruled_out: int | None = None  # the largest horizon that is proved to have no fit
 
 
+@if_stopped(False)
 def is_fit(model: Network, study: BooleanStudy, engine: Engine) -> bool:
     return bool(fits_candidate(model, study)) and obeys(model, study.space, engine.constraints)
 
@@ -49,6 +51,7 @@ def suits_pairs(study: BooleanStudy) -> bool:
     return not guess.distinct or size > max(MOST_ENCODED, len(block.states) ** 2 * len(guess.regulators))
 
 
+@if_stopped(Fit("undecided"))
 def find_fit(study: BooleanStudy, engine: Engine, relax_first: float = 0.0) -> Fit:
     """Where a contradiction is likely, `relax_first` is the share of the budget for a quick proof of it."""
     if study.rounded or has_unreachable_number(study):

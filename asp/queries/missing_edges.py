@@ -17,6 +17,7 @@ from pyinfer.model.network import Edge, Network
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.driver import encoding, fact, quoted
 from pyinfer.runtime.errors import listing
+from pyinfer.runtime.stopping import if_stopped
 
 MOST_CURES = 12  # that are listed
 MOST_REASONS = 5
@@ -35,6 +36,7 @@ class MissingEdges(NamedTuple):
     reasons: tuple[str, ...] = ()  # why no rule at all would do, for the nodes where two states show it
 
 
+@if_stopped(None)
 def fewest_edges(study: RuleStudy, engine: Engine) -> MissingEdges | None:
     """For a study that is proved to have no model. None if nothing was settled within the engine's budget.
 

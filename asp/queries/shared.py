@@ -1,5 +1,6 @@
 """What all fitting models have in common."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyinfer.asp.core.engine import Engine
@@ -9,6 +10,7 @@ from pyinfer.asp.encoding import UNROLLED, Encoding, wide_encodings
 from pyinfer.asp.refinement import Refiner
 from pyinfer.model.network import Network
 from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.stopping import if_stopped
 
 
 class Shared(NamedTuple):
@@ -19,6 +21,7 @@ class Shared(NamedTuple):
     horizon: int | None  # this holds only of the models that settle within so many steps
 
 
+@if_stopped(None)
 def what_fits_share(study: BooleanStudy, model: Network, engine: Engine, least: int | None = None) -> Shared | None:
     """`model` is one of them. None if it was not settled."""
     for encoding in wide_encodings(study, engine, least):
@@ -27,7 +30,8 @@ def what_fits_share(study: BooleanStudy, model: Network, engine: Engine, least: 
     return None
 
 
-def always_required(study: BooleanStudy, model: Network, engine: Engine) -> list[Element]:
+@if_stopped(())
+def always_required(study: BooleanStudy, model: Network, engine: Engine) -> Sequence[Element]:
     """What the attractors of runs need by themselves, and so every fit has at any horizon."""
     encoding = Encoding(study, Scope(UNROLLED))
     if not encoding.complete or not encoding.is_affordable(engine):

@@ -1,6 +1,7 @@
 """Among the fitting models, the simplest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from pyinfer.asp.core.engine import Engine
@@ -12,6 +13,7 @@ from pyinfer.model.network import Network
 from pyinfer.model.study import MEASURES, BooleanStudy
 from pyinfer.runtime.driver import encoding as program_text
 from pyinfer.runtime.driver import fact
+from pyinfer.runtime.stopping import Stopped
 
 
 class Simplest(NamedTuple):
@@ -41,6 +43,16 @@ def minimum(
     study: BooleanStudy, model: Network, engine: Engine, measures: Sequence[str], least: int | None
 ) -> Simplest:
     """It falls as the horizon grows from `least`, so go on until it is proved for all, or the work ends."""
+    found = [Simplest(model)]
+    with suppress(Stopped):
+        found += _minima(study, model, engine, measures, least)
+    return found[-1]
+
+
+def _minima(
+    study: BooleanStudy, model: Network, engine: Engine, measures: Sequence[str], least: int | None
+) -> Iterator[Simplest]:
+    """Each is at least as good as those before it."""
     best, simulated = Simplest(model), None
     for encoding in wide_encodings(study, engine, least):
         if not (encoding.guess.distinct or study.horizons):
@@ -50,16 +62,17 @@ def minimum(
         )
         found = found._replace(proved=found.proved if encoding.guess.complete else (), horizon=encoding.cut_off)
         best = found if len(found.proved) >= len(best.proved) else best._replace(model=found.model)
+        yield best
         if found.horizon is None or not encoding.guess.complete:
             break
         if simulated != (simulated := burden(best.model, study, measures)):
             always = descend(Refiner(Encoding(study, Scope(UNROLLED)), engine, compare=True), best.model, measures)
             unwanted = always.model is not best.model and study.horizons and study.horizons.given
             if len(always.proved) == len(measures) and not unwanted:
-                return always
+                yield always
+                break
         if len(found.proved) < len(measures):
             break
-    return best
 
 
 def _lightest(encoding: Encoding, model: Network, engine: Engine, measures: Sequence[str]) -> Simplest | None:

@@ -59,7 +59,7 @@ class Climate(NamedTuple):
 
     def as_floats(self) -> "Climate":
         """For the kernel, which would be compiled anew for each mix of whole numbers and floats."""
-        return self._make(map(float, self))
+        return Climate(*map(float, self))
 
 
 class Front(NamedTuple):

@@ -14,7 +14,7 @@ from pyinfer.heuristics.genetic.genome import Genome, Loci, Masks
 from pyinfer.heuristics.genetic.mutation import new_bench
 from pyinfer.heuristics.objectives.protocol import Objective
 from pyinfer.runtime.rng import new_rng
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 # Work is counted in rule applications, each some nanoseconds.
 SLICE_WORK = 10_000_000  # between two looks at the clock

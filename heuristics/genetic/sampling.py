@@ -31,7 +31,8 @@ from pyinfer.model.network import Network
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.rng import new_rng
-from pyinfer.runtime.run import Round, Stage, Stop
+from pyinfer.runtime.run import Round, Stage
+from pyinfer.runtime.stopping import Stop
 
 SWEEPS, MOST_WORK = 100, 6e7  # of one draw at effort 1: whichever is less
 MELTING, COOLING, RESTING = 0.05, 0.6, 0.35  # their shares of it

@@ -14,7 +14,8 @@ from pyinfer.heuristics.mcts.tree import ENDED, TIDY, Tactics, Tree, grow, new_t
 from pyinfer.model.interactions import InteractionSpace, Packed
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.rng import new_rng
-from pyinfer.runtime.run import Round, Run, Stage, Stop
+from pyinfer.runtime.run import Round, Run, Stage
+from pyinfer.runtime.stopping import Stop
 from pyinfer.scoring.interaction_circuit import Compiled
 
 SEARCH_WORK = 6e9  # at effort 1, in rule applications; a small space gets less

@@ -26,7 +26,8 @@ from pyinfer.model.rule import Rule
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.run import Round, Run, Stage, Stop
+from pyinfer.runtime.run import Round, Run, Stage
+from pyinfer.runtime.stopping import Stop
 
 MAX_NODES = 16  # every set of states is held whole
 WORK = 1e9  # at effort 1, in about operations on a word

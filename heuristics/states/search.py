@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pyinfer.heuristics.states.annealing import PRICED, Filling, Sets, Wires, assess, sweep
 from pyinfer.runtime.rng import new_rng
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 from pyinfer.scoring.state_table import BLANK, Cells, StateTable
 
 # Costs are in typical values.

@@ -19,7 +19,8 @@ from pyinfer.heuristics.weighted.moves import Costs, Losses, Memory, wander
 from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.rng import new_rng
-from pyinfer.runtime.run import Round, Run, Stage, Stop
+from pyinfer.runtime.run import Round, Run, Stage
+from pyinfer.runtime.stopping import Stop
 
 PASSES, AMPLE_WORK, MOST_WORK, MENDING_WORK = 30_000, 1.6e10, 2e11, 2e10
 ROUNDS = 30

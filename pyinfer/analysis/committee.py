@@ -18,7 +18,7 @@ from pyinfer.model.options import Source
 from pyinfer.model.readouts import DIGITS, Readout
 from pyinfer.model.study import AnyStudy
 from pyinfer.runtime.errors import InputError, listing
-from pyinfer.runtime.run import Stopped
+from pyinfer.runtime.stopping import Stopped, current_stop
 from pyinfer.scoring.study import score_evidence
 
 
@@ -63,7 +63,7 @@ class Committee:
         low, high = np.array([each.span(self.dynamics.levels) if each.scaled else (0, 1) for each in readouts]).T
         predicted = self.dynamics.predict(models, conditions, list(column))
         for _ in models:
-            if self.dynamics.stop:
+            if current_stop():
                 raise Stopped
             values = next(predicted)
             sums = np.column_stack([values[:, own] @ weights for own, weights in terms])

@@ -21,7 +21,8 @@ from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
 from pyinfer.runtime import clock
 from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
-from pyinfer.runtime.run import Run, Stage, Stop, Stopped
+from pyinfer.runtime.run import Run, Stage
+from pyinfer.runtime.stopping import Stop, Stopped
 
 MAX_MOVES = 8000
 MAX_INTERVENTIONS = 200_000

@@ -8,12 +8,8 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.attractors import mean_activity
-from pyinfer.dynamics.circuit import build_circuit, build_conditions
-from pyinfer.dynamics.lanes import LANES, unpack
+from pyinfer.dynamics.means import TrapMeans
 from pyinfer.dynamics.multilevel import FREE, MAX_STEPS, LevelSimulator, held_levels
-from pyinfer.dynamics.racing import Race
-from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.dynamics.wiring import Wiring, wire
 from pyinfer.evidence.outcomes import CATEGORIES
 from pyinfer.evidence.trajectories import Trajectories
@@ -29,8 +25,7 @@ from pyinfer.model.study import AnyStudy, M
 from pyinfer.model.trajectories import state_matrix
 from pyinfer.model.weighted import WeightedSpace
 from pyinfer.runtime.errors import LimitError, Location, listing, notice
-from pyinfer.runtime.run import Stop, Stopped
-from pyinfer.scoring.outcomes import KERNEL_WORK
+from pyinfer.runtime.stopping import tick
 
 Floats = NDArray[np.float64]
 Where = Location | str | None
@@ -45,7 +40,6 @@ class Dynamics(ABC, Generic[M]):
 
     def __init__(self, study: AnyStudy, nodes: Sequence[str], names: Iterable[str] = ()) -> None:
         self.nodes, self.perturbable, self.resting = nodes, nodes, study.resting
-        self.stop = Stop()  # slow predictions look at it, and raise `Stopped`
         self.names = Names(Prior((*dict.fromkeys([*nodes, *names]),), (), source="the model"))
 
     def levels(self, node: str) -> range:
@@ -81,27 +75,6 @@ def shared_wiring(models: Sequence[Network], nodes: Sequence[str], watched: Sequ
     return wire({node: sorted({x for m in models for x in m[node].signs}) for node in nodes}, watched)
 
 
-def _trap_means(
-    models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str], wiring: Wiring, stop: Stop
-) -> Iterator[Floats]:
-    packed, memory = build_conditions(conditions, wiring), new_exploration(wiring, [wiring.index[n] for n in nodes])
-    race = Race(wiring)
-    for model in models:
-        circuit, values = build_circuit(model, wiring), np.empty((len(packed.used), LANES, len(nodes)))
-        for block, means in enumerate(values):
-            race.explore(circuit, packed, block, memory, KERNEL_WORK)
-            planes = memory.sizes[1]
-            counts = np.einsum("p,pcl->lc", 1 << np.arange(planes), unpack(memory.tally[:planes]))
-            spaces = counts[:, -1:]
-            means[:] = (spaces + counts[:, 0:-1:2] - counts[:, 1:-1:2]) / (2 * np.maximum(spaces, 1))
-            for lane in np.flatnonzero(unpack(memory.unfinished[0])).tolist():
-                if stop:
-                    raise Stopped
-                exact = mean_activity(model, dict(conditions[block * LANES + lane]), nodes)
-                means[lane] = [exact[node] for node in nodes]
-        yield values.reshape(-1, len(nodes))[: len(conditions)]
-
-
 def _tell_unset(inputs: Iterable[str], conditions: Sequence[Condition], values: str) -> None:
     held = [dict(condition) for condition in conditions]
     if free := [node for node in inputs if any(node not in clamps for clamps in held)]:
@@ -119,9 +92,8 @@ class TrapSpaces(Dynamics[Network]):
     def predict(
         self, models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str]
     ) -> Iterator[Floats]:
-        return _trap_means(
-            models, [self.in_effect(c) for c in conditions], nodes, shared_wiring(models, self.nodes, nodes), self.stop
-        )
+        held = [self.in_effect(condition) for condition in conditions]
+        return map(TrapMeans(shared_wiring(models, self.nodes, nodes), held, nodes), models)
 
     def caution(self, models: Sequence[Network], conditions: Sequence[Condition], nodes: Sequence[str]) -> None:
         relevant = shared_wiring(models, self.nodes, nodes).index
@@ -157,6 +129,7 @@ class Runs(Dynamics[Network]):
         for model in models:
             simulator, parts = LevelSimulator(from_boolean(Network({node: model[node] for node in self.nodes}))), []
             for first in range(0, len(held), step):
+                tick()
                 clamps = np.repeat(batch := held[first : first + step], len(starts), 0)
                 found = simulator.run(clamps, np.where(clamps == FREE, np.tile(starts, (len(batch), 1)), clamps))
                 if not found.period.all():
@@ -197,6 +170,7 @@ class Settling(Dynamics[MultilevelNetwork]):
         for model in models:
             simulator, parts = LevelSimulator(model), []
             for first in range(0, len(held), step):
+                tick()
                 found = simulator.run(held[first : first + step])
                 parts.append(found.levels[:, columns])
                 unsettled += int((found.period == 0).sum())
@@ -220,9 +194,7 @@ class LevelMeans(Settling):
         code, networks = LevelEncoding(self._network), [LevelEncoding(model).network for model in models]
         clamps = [frozenset(code.clamps({**self.resting, **dict(c)}).items()) for c in conditions]
         watched = code.nodes_of(nodes) or networks[0].nodes[:1]
-        for means in _trap_means(
-            networks, clamps, watched, shared_wiring(networks, networks[0].nodes, watched), self.stop
-        ):
+        for means in map(TrapMeans(shared_wiring(networks, networks[0].nodes, watched), clamps, watched), networks):
             activity = dict(zip(watched, means.T))
             yield np.column_stack([np.zeros(len(means)) + code.level(node, activity) for node in nodes])
 

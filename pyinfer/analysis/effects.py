@@ -12,7 +12,8 @@ from pyinfer.analysis.dynamics import Floats
 from pyinfer.model.analyses import DIGITS, Background
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.readouts import Readout
-from pyinfer.runtime.run import Stage, Stopped
+from pyinfer.runtime.run import Stage
+from pyinfer.runtime.stopping import Stopped
 
 MODELS_PER_TASK = 25
 TIE = 1e-9  # readouts closer than this are equal
@@ -48,7 +49,7 @@ class Measurement(NamedTuple):
 
 def measure(ensemble: Committee, design: Design, stage: Stage) -> Measurement:
     """First the singles, model by model, and then the pairs, batch by batch; so a cut leaves fewer of either."""
-    ensemble.dynamics.stop, run, contexts = stage.stop, stage.run, list(design.contexts.values())
+    run, contexts = stage.run, list(design.contexts.values())
     groups = [slice(first, first + MODELS_PER_TASK) for first in range(0, len(ensemble.models), MODELS_PER_TASK)]
     cost = len(ensemble.models) * design.conditions
     done: list[list[Floats]] = [[] for _ in contexts]

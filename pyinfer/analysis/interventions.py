@@ -13,7 +13,7 @@ import numpy as np
 
 from pyinfer.dynamics.misses import Flags, Indices, Misses
 from pyinfer.model.evidence import Condition
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 Moves = tuple[int, ...]  # ascending positions
 

@@ -17,7 +17,7 @@ from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import Claim, RowScore, Score
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 MAX_VALUES = 50_000_000  # models x rows, and conditions x nodes
 

@@ -67,13 +67,12 @@ def prove_traits(
 
 def _solve(study: BooleanStudy, model: Network, traits: Sequence[Trait], run: Run) -> Proofs:
     from pyinfer.asp.queries.shared import always_required, what_fits_share
-    from pyinfer.inference.exact import budgets_of, new_engine, within
+    from pyinfer.inference.exact import budgets_of, engine_stage, within
 
     kinds = {trait.kind for trait in traits}
     if "interaction" not in kinds and (not isinstance(study.space, ModelSpace) or study.space.tissue):
         return Proofs({}, ())  # the solver speaks of species, and these traits of cells
-    with run.stage("proving", max(PROVING_WORK, budgets_of(study).explaining), 0.7) as stage:
-        engine = new_engine(study, stage)
+    with engine_stage(study, run.stage("proving", max(PROVING_WORK, budgets_of(study).explaining), 0.7)) as engine:
         always = dict.fromkeys(map(str, always_required(study, model, engine) if study.horizons else ()), "forced")
         if not (shared := what_fits_share(study, model, engine)):
             return Proofs(

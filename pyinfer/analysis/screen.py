@@ -21,8 +21,9 @@ from pyinfer.model.analyses import Screen
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
-from pyinfer.runtime.run import Run, Stopped
+from pyinfer.runtime.errors import InputError, Interrupted, LimitError, TimedOut, listing
+from pyinfer.runtime.run import Run
+from pyinfer.runtime.stopping import Stopped, obeying
 
 MAX_CONDITIONS = 1_000_000
 MAX_CELLS = 16_000_000  # of the matrices of all backgrounds
@@ -90,8 +91,7 @@ def screen(
     found = Screen(watched.name, goal, 0, 0, list(treatments), [], [], [], complete=False)
     with run:
         if measured is not None:
-            ensemble.dynamics.stop = run.stop
-            with suppress(Stopped):
+            with obeying(run.stop), suppress(Stopped):
                 separation, rankings = against_measured(ensemble, watched, contexts, measured, goal)
                 found = replace(found, separation=separation, rankings=rankings)
         with run.stage("screen", 1, MEASURING_SHARE / (2 if other else 1)) as stage:
@@ -101,7 +101,7 @@ def screen(
     if not own.models:
         if run.interrupted:
             raise KeyboardInterrupt
-        raise LimitError("--time ran out before one model was screened; allow more, or narrow it with --perturb")
+        raise TimedOut("--time ran out before one model was screened; allow more, or narrow it with --perturb")
     found = replace(
         found,
         models=own.models,

@@ -13,7 +13,7 @@ from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.evidence.steady_states import State, SteadyStates
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.findings import Claim
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 WORK = 1_000_000  # for each model: a few milliseconds
 MOST_LEAVES = 64  # beyond the observed states

@@ -11,7 +11,8 @@ import click
 
 from pyinfer.cli.commands import attractors, ensembles, inference, models
 from pyinfer.cli.output import Exit
-from pyinfer.runtime.errors import InputError
+from pyinfer.runtime.errors import InputError, TimedOut
+from pyinfer.runtime.stopping import has_abandoned_work
 
 
 class Program(click.Group):
@@ -23,7 +24,7 @@ class Program(click.Group):
             super().invoke(ctx)
         except InputError as error:
             click.echo(f"error: {error}", err=True)
-            sys.exit(Exit.BAD_INPUT)
+            sys.exit(Exit.TIMED_OUT if isinstance(error, TimedOut) else Exit.BAD_INPUT)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             sys.exit(Exit.INTERRUPTED)
@@ -52,4 +53,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
-    cli(prog_name="pyinfer")
+    try:
+        cli(prog_name="pyinfer")
+    except SystemExit as end:
+        if has_abandoned_work():
+            sys.stdout.flush()
+            os._exit(int(end.code or 0))
+        raise

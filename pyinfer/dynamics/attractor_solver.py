@@ -10,7 +10,8 @@ from pyinfer.dynamics.cycles import Synchronous
 from pyinfer.dynamics.residual import FREE, OFF, ON, Reduction, Rules, Values
 from pyinfer.dynamics.subspaces import costs_of
 from pyinfer.model.function import Function
-from pyinfer.runtime.driver import POLL_SECONDS, conflicts_spent, encoding, fact, new_control
+from pyinfer.runtime.driver import conflicts_spent, encoding, fact, ground, new_control
+from pyinfer.runtime.stopping import POLL_SECONDS, abandonable, tick
 
 Start = Mapping[int, int] | None  # values of open nodes; only what some completion of them reaches is wanted
 
@@ -35,7 +36,7 @@ class _Solver:
         allowance.spend(2000 + 20 * len(facts) * copies)
         self.allowance, self.conflict_work = allowance, 20 + len(facts) * copies / 200
         self.control = new_control(encoding(*files), facts, ["0", *arguments])
-        self.control.ground()
+        ground(self.control)
         self._blank = dict.fromkeys(rules, FREE)
         self.literals: dict[tuple[int, int], int] = {}
         self._meanings: dict[clingo.Symbol, tuple[int, int]] = {}
@@ -49,11 +50,11 @@ class _Solver:
         conflicts = self.allowance.left / self.conflict_work
         if conflicts < 2**32 - 1:
             self.control.configuration.solve.solve_limit = str(int(conflicts) + 1)  # type: ignore[union-attr]
-        with self.control.solve(yield_=True, async_=True) as handle:
+        with abandonable(lambda: self.control.solve(yield_=True, async_=True)) as handle:
             while True:
                 handle.resume()
                 while not handle.wait(POLL_SECONDS):
-                    pass
+                    tick()
                 if (model := handle.model()) is None:
                     break
                 self.allowance.spend(50 + 2 * len(self._blank))

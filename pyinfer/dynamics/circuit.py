@@ -16,7 +16,7 @@ from pyinfer.dynamics.wiring import Wiring
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.jit import inline
 
-MAX_LISTED_TERMS = 64  # past this, walking the BDD is faster
+MAX_LISTED_TERMS = 64  # past this walking the BDD is faster, and past so many literals it may be
 
 
 class Circuit(NamedTuple):
@@ -51,7 +51,7 @@ def encode_rule(rule: Rule, index: Mapping[str, int]) -> tuple[list[int], bool]:
     """A rule's codes, and whether they are a BDD."""
     rows = [2 * index.get(name, 0) for name in rule.names]
     cubes = rule.function.primes(MAX_LISTED_TERMS)
-    if cubes is None:
+    if cubes is None or ((size := sum(map(len, cubes))) > MAX_LISTED_TERMS and size > 4 * len(rule.function.diagram)):
         return [code for v, low, high in rule.function.diagram for code in (rows[v], low, high)], True
     codes: list[int] = []
     for cube in cubes:

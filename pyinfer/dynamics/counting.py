@@ -23,6 +23,7 @@ from pyinfer.dynamics.residual import (
     source_component,
     targets_of,
 )
+from pyinfer.runtime.stopping import tick
 
 
 class OutOfWork(Exception):
@@ -34,9 +35,14 @@ class Allowance:
     """Work left, in units of about one rule application."""
 
     left: float
+    unticked: float = 0
 
     def spend(self, work: float) -> None:
         self.left -= work
+        self.unticked += work
+        if self.unticked > 10_000:
+            tick(self.unticked / 2)
+            self.unticked = 0
         if self.left < 0:
             raise OutOfWork
 

@@ -10,7 +10,7 @@ from pyinfer.dynamics.attractor_solver import trap_facts
 from pyinfer.dynamics.residual import Reduction
 from pyinfer.model.network import Network
 from pyinfer.runtime import driver
-from pyinfer.runtime.run import Stop, Stopped
+from pyinfer.runtime.stopping import Stop, Stopped
 
 
 class _TrapSpaces:
@@ -20,7 +20,7 @@ class _TrapSpaces:
         program = driver.encoding("dynamics/attractors_trap", "dynamics/attractors_clamped")
         arguments = ["--heuristic=Domain", f"--dom-mod={'true' if smallest else 'false'},show"]
         self.control = driver.new_control(program, facts, arguments)
-        self.control.ground()
+        driver.ground(self.control)
         atoms = self.control.symbolic_atoms
         self.clamped = {atom.symbol.arguments[0].number: atom.literal for atom in atoms.by_signature("clamped", 1)}
         fixed = {atom.symbol: atom.literal for atom in atoms.by_signature("fixed", 2)}

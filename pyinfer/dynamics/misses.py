@@ -19,7 +19,7 @@ from pyinfer.dynamics.trapspaces import new_exploration
 from pyinfer.dynamics.wiring import upstream, wire
 from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
-from pyinfer.runtime.run import Stop, Stopped
+from pyinfer.runtime.stopping import Stop, Stopped
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]

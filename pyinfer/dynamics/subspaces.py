@@ -11,7 +11,6 @@ from pyinfer.model.evidence import Condition
 from pyinfer.model.network import Network
 from pyinfer.runtime import driver
 from pyinfer.runtime.driver import fact, quoted
-from pyinfer.runtime.run import Stop
 
 SUBSPACES = ("dynamics/evaluation", "dynamics/trap_spaces")
 PATHS = (*SUBSPACES, "dynamics/paths")
@@ -72,18 +71,16 @@ class GivenModel:
         if not self._steps:
             self._control = driver.new_control("", self._rules, ["--opt-strategy=usc,k,0,stratify"])
             self._control.add("stepwise", ["step"], driver.encoding(*PATHS, self._evidence, "queries/completion"))
-            self._control.ground([("base", [])])
+            driver.ground(self._control)
         self._steps += 1
-        name, step = f"facts{self._steps}", [clingo.Number(self._steps)]
-        self._control.add(name, ["step"], "".join(self.facts.take()))
-        self._control.ground([(name, step), ("stepwise", step)])
+        driver.grow(self._control, self._steps, self.facts.take())
         best: list[tuple[Sequence[clingo.Symbol], bool]] = []
 
         def keep(model: clingo.Model) -> bool:
             best[:] = [(model.symbols(shown=True), not any(model.cost))]
             return not best[0][1]
 
-        exhausted = driver.solve(self._control, Stop(), keep, conflicts=conflicts).exhausted
+        exhausted = driver.solve(self._control, None, keep, conflicts=conflicts).exhausted
         return (best[0][0], best[0][1] or exhausted) if best else (None, exhausted)
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import Rows, any_lane, load, no_lanes, store
-from pyinfer.dynamics.trapspaces import Exploration, propagate, wake_targets
+from pyinfer.dynamics.propagation import propagate, wake_targets
+from pyinfer.dynamics.trapspaces import Exploration
 from pyinfer.runtime.jit import kernel
 
 
@@ -47,7 +48,7 @@ def shrink(
             continue
         store(trial, 2 * node, on & ~lanes), store(trial, 2 * node + 1, off & ~lanes)
         wake_targets(circuit, node, memory.dirty, 0)
-        propagate(circuit, clamped, 0, memory, 0, lanes)
+        propagate(circuit, clamped, 0, trial, memory.dirty, 0, lanes)
         broken = no_lanes()
         for row in range(2 * nodes):
             broken |= load(needed, row >> 1) & (load(space, row) ^ load(trial, row))

@@ -5,6 +5,9 @@ which no node keeps both bits is a trap space. Otherwise branch on the lane's fi
 both: first "it is fixed on", then "it is not". In that order a trap space can contain only earlier
 ones, so dropping those that do leaves exactly the minimal ones. Each lane picks its own node, so
 lanes share the shape of the tree and little work is spent on idle lanes.
+
+In a large tangle of loops most branches fail, and only far down. With a `Deduction` the search also reasons
+backwards from the nodes that it has fixed, which costs several times more a step and may save nearly all steps.
 """
 
 from collections.abc import Sequence
@@ -13,8 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit, Conditions, apply_rule
-from pyinfer.dynamics.lanes import Lanes, Rows, any_lane, load, lowest_bit, new_rows, no_lanes, store
+from pyinfer.dynamics.circuit import Circuit, Conditions
+from pyinfer.dynamics.lanes import Lanes, Rows, any_lane, load, new_rows, no_lanes, store
+from pyinfer.dynamics.propagation import Dirty, deduce, propagate, wake_targets
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.runtime.jit import inline, kernel
 
@@ -27,14 +31,20 @@ LEAF_ROWS = 1 << 19  # 32 MB, touched only as far as it is used
 class Exploration(NamedTuple):
     """The memory of `explore`, and its results for one block."""
 
-    states: Rows  # (depth, 2 * nodes + 2 + feedback + 1) a state, the lanes that need each feedback node on, live lanes
-    dirty: NDArray[np.int64]  # (depth, words) the nodes whose rule must be applied again
+    states: Rows  # (depth, 2 * nodes + 2 + feedback + 1) see propagation.py
+    dirty: Dirty
     kept: NDArray[np.int32]  # the nodes stored in a leaf, feedback nodes first
     leaves: Rows  # (leaves, 2 * kept + 1) a minimal trap space in the lanes of the last row
     counted: NDArray[np.int32]  # the nodes that are tallied
     tally: Rows  # (PLANES, 2 * counted + 1) binary counters: each node fixed on and fixed off, then all trap spaces
     sizes: NDArray[np.int64]  # (2,) the leaves and the planes in use
     unfinished: Rows  # (1,) the lanes that ran out of work or memory
+
+
+class Deduction(NamedTuple):
+    order: NDArray[np.int32]  # all nodes, to take the place of `Circuit.feedback`
+    places: NDArray[np.int32]  # of each node in that order
+    depth: NDArray[np.int64]  # (1,) where the search goes on in the next call; -1 begins a new one
 
 
 def new_exploration(wiring: Wiring, counted: Sequence[int] = (), keep_all: bool = False) -> Exploration:
@@ -54,36 +64,14 @@ def new_exploration(wiring: Wiring, counted: Sequence[int] = (), keep_all: bool 
     )
 
 
-@inline
-def wake_targets(circuit: Circuit, node: int, dirty: NDArray[np.int64], depth: int) -> None:
-    for t in range(circuit.target_start[node], circuit.target_start[node + 1]):
-        dirty[depth, np.uint64(circuit.targets[np.uint32(t), 0])] |= circuit.targets[np.uint32(t), 1]
-
-
-@inline
-def propagate(circuit: Circuit, clamped: Rows, first: int, memory: Exploration, depth: int, live: Lanes) -> int:
-    """Sweep the dirty nodes until nothing changes, and return how many rules were applied."""
-    state, dirty, base = memory.states, memory.dirty, depth * memory.states.shape[1]
-    work, before = 0, -1
-    while work != before:
-        before = work
-        for word in range(dirty.shape[1]):
-            ahead = -1
-            while dirty[depth, word] & ahead:
-                bit = lowest_bit(dirty[depth, word] & ahead)
-                dirty[depth, word] &= ~(1 << bit)
-                ahead = -2 << bit
-                node = np.uint32(64 * word + bit)
-                on, off = apply_rule(circuit, node, state, base)  # type: ignore[arg-type]
-                row = base + 2 * np.int64(node)
-                loose = live & ~load(clamped, first + np.int64(node))  # type: ignore[arg-type]
-                was_on, was_off = load(state, row), load(state, row + 1)
-                lost_on, lost_off = was_on & loose & ~on, was_off & loose & ~off
-                work += 1
-                if any_lane(lost_on | lost_off):
-                    store(state, row, was_on ^ lost_on), store(state, row + 1, was_off ^ lost_off)
-                    wake_targets(circuit, node, dirty, depth)  # type: ignore[arg-type]
-    return work
+def new_deduction(wiring: Wiring, counted: Sequence[int]) -> tuple[Exploration, Deduction]:
+    """It may branch on any node, and takes those with most targets first."""
+    nodes, order = len(wiring.nodes), np.argsort([-wiring.uses[node] for node in wiring.nodes], kind="stable")
+    depth = min(nodes, MAX_DEPTH) + 1
+    memory = new_exploration(wiring, counted)._replace(
+        states=new_rows(depth, 3 * nodes + 3), dirty=np.zeros((depth, nodes // 64 + 1), np.int64)
+    )
+    return memory, Deduction(order.astype(np.int32), np.argsort(order).astype(np.int32), np.array([-1]))
 
 
 @inline
@@ -152,26 +140,47 @@ def _branch(circuit: Circuit, memory: Exploration, depth: int, lanes: Lanes) -> 
         memory.dirty[depth + 1, word] = memory.dirty[depth, word]
 
 
-@kernel
-def explore(circuit: Circuit, conditions: Conditions, block: int, memory: Exploration, budget: int) -> int:
-    """Fill `memory` with one block's minimal trap spaces, and return the work done, in rule applications."""
-    state, width = memory.states, memory.states.shape[1]
-    nodes, feedback, rows = len(circuit.span), len(circuit.feedback), conditions.initial.shape[1]
+@inline
+def _begin(conditions: Conditions, block: int, memory: Exploration) -> None:
+    state, width, rows = memory.states, memory.states.shape[1], conditions.initial.shape[1]
+    nodes = conditions.clamped.shape[1]
     for row in range(width - 1):
         store(state, row, load(conditions.initial, block * rows + row) if row < rows else no_lanes())
     store(state, width - 1, load(conditions.used, block))
     for word in range(memory.dirty.shape[1]):
         memory.dirty[0, word] = -1 if word < nodes >> 6 else (1 << (nodes & 63)) - 1
     memory.sizes[0] = memory.sizes[1] = 0
-    depth, work = 0, 0
+
+
+@kernel
+def explore(
+    circuit: Circuit,
+    conditions: Conditions,
+    block: int,
+    memory: Exploration,
+    budget: int,
+    deduction: Deduction | None = None,
+) -> int:
+    """Fill `memory` with one block's minimal trap spaces, and return the work done, in rule applications."""
+    state, dirty, width, clamped = memory.states, memory.dirty, memory.states.shape[1], conditions.clamped
+    nodes, feedback, rows = len(circuit.span), len(circuit.feedback), conditions.initial.shape[1]
+    depth, work = -1 if deduction is None else deduction.depth[0], 0
+    if depth < 0:
+        _begin(conditions, block, memory)
+        depth = 0
     while depth >= 0 and work < budget and memory.sizes[0] < len(memory.leaves):
         base = depth * width
-        live = load(state, base + width - 1)
-        work += 1 + nodes // 8 + propagate(circuit, conditions.clamped, block * nodes, memory, depth, live)
+        changed = True
+        while changed:
+            live, changed = load(state, base + width - 1), False
+            work += 1 + nodes // 8 + propagate(circuit, clamped, block * nodes, state, dirty, depth, live)
+            if deduction is not None:
+                changed, cost = deduce(circuit, clamped, block * nodes, state, dirty, depth, deduction.places)
+                work += cost
         undecided, free = no_lanes(), no_lanes()
         for f in range(feedback):
             on, off = load(state, base + 2 * circuit.feedback[f]), load(state, base + 2 * circuit.feedback[f] + 1)
-            live &= on | ~load(state, base + rows + f)
+            live &= on | off | ~load(state, base + rows + f)
             undecided |= on & off
             free |= ~(on | off)
         undecided &= live
@@ -179,7 +188,7 @@ def explore(circuit: Circuit, conditions: Conditions, block: int, memory: Explor
             break
         found = live & ~undecided
         if any_lane(found & free):
-            covering, cost = _drop_covering(memory, feedback, base, found & free)
+            covering, cost = _drop_covering(memory, min(feedback, len(memory.kept)), base, found & free)
             found ^= covering
             work += cost
         if any_lane(found):
@@ -190,6 +199,8 @@ def explore(circuit: Circuit, conditions: Conditions, block: int, memory: Explor
             depth += 1
         else:
             depth -= 1
+    if deduction is not None:
+        deduction.depth[0] = depth
     unfinished = no_lanes()
     for level in range(depth + 1):
         unfinished |= load(state, level * width + width - 1)

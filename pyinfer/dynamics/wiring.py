@@ -26,10 +26,14 @@ class Wiring:
         return sorted({index[r] for node in self.nodes for r in self.regulators[node] if index[r] >= index[node]})
 
     @cached_property
+    def uses(self) -> Counter[str]:
+        """How many targets each node has."""
+        return Counter(source for node in self.nodes for source in self.regulators[node])
+
+    @cached_property
     def hubs_first(self) -> list[int]:
         """The feedback nodes in a good order to branch on: a hub settles most others, and so keeps the tree small."""
-        uses = Counter(source for node in self.nodes for source in self.regulators[node])
-        return sorted(self.feedback, key=lambda i: -uses[self.nodes[i]] * len(self.regulators[self.nodes[i]]))
+        return sorted(self.feedback, key=lambda i: -self.uses[self.nodes[i]] * len(self.regulators[self.nodes[i]]))
 
 
 def wire(regulators: Regulators, observed: Iterable[str] | None = None) -> Wiring:

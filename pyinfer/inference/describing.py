@@ -7,15 +7,19 @@ from typing import Any, cast
 from pyinfer.families import family_of
 from pyinfer.families.family import Remarks
 from pyinfer.inference.changes import WEIGHING_WORK, like_draft, summarise, weigh
+from pyinfer.model.findings import Score
 from pyinfer.model.network import Network
 from pyinfer.model.results import Finding, Result
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import AnyStudy
 from pyinfer.runtime.run import Run
-from pyinfer.scoring.study import score_model
+from pyinfer.scoring.study import with_violations
 
 
-def describe(finding: Finding, study: AnyStudy, run: Run, within_space: bool = True) -> Result:
+def describe(
+    finding: Finding, study: AnyStudy, run: Run, before: Score | None, after: Score | None, within_space: bool = True
+) -> Result:
+    """`before` and `after` are the scores of the draft and of the first model found."""
     found, curve = finding.models, finding.curve
     draft = study.reference if isinstance(study.space, ModelSpace) else None
     if isinstance(draft, Network):
@@ -23,8 +27,8 @@ def describe(finding: Finding, study: AnyStudy, run: Run, within_space: bool = T
         curve = tuple(point._replace(model=study.space.flatten(like_draft(point.model, draft))) for point in curve)
     models = cast(Sequence[Any], study.space.flatten_all(found))
     model = models[0] if models else None
-    before = None if study.draft is None else score_model(study.draft, study)
-    after = None if model is None else score_model(model, study)
+    before = before and study.draft and with_violations(before, study.draft, study)
+    after = after and model and with_violations(after, model, study)
     changes = summarise(study.draft, before, model, after) if study.draft and before and model and after else None
     if changes and changes.rules and draft:
         ensemble, stage = found if len(found) > 1 else finding.peers, run.closing("weighing", WEIGHING_WORK)

@@ -6,14 +6,15 @@ from itertools import chain, repeat
 
 from pyinfer.asp.encoding import guess_of, widest
 from pyinfer.asp.queries.enumeration import Listing, list_fits, split
-from pyinfer.inference.exact import WORK_PER_MODEL, budgets_of, new_engine, within
+from pyinfer.inference.exact import WORK_PER_MODEL, budgets_of, engine_stage, within
 from pyinfer.inference.request import Solving
 from pyinfer.model.findings import Claim
 from pyinfer.model.network import Network
 from pyinfer.model.results import Enumeration
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.run import Run, Stop
+from pyinfer.runtime.run import Run
+from pyinfer.runtime.stopping import Stop
 
 UNSPLIT_WORK, ENUMERATING_WORK = 4e6, 1e8  # at effort 1, in about microseconds
 
@@ -28,8 +29,8 @@ def enumerate_study(study: BooleanStudy, run: Run, limit: int | None, count: boo
     work, share = (
         budgets_of(study).listing if study.horizons else (UNSPLIT_WORK, 0.1) if parts[1:] else (ENUMERATING_WORK, 1)
     )
-    with run.stage("enumerating", work + WORK_PER_MODEL * (limit or 0), share) as stage:
-        found = list_fits(study, new_engine(study, stage), limit, not count, diverse)
+    with engine_stage(study, run.stage("enumerating", work + WORK_PER_MODEL * (limit or 0), share)) as engine:
+        found = list_fits(study, engine, limit, not count, diverse)
     if parts[1:] and not (found.complete or found.capped or run.stop):
         found = max(_in_parts(parts, run, not count), found, key=lambda listed: listed.total)
     details = {"horizon": found.horizon, "complete_within": found.complete_within} if study.horizons else {}
@@ -72,9 +73,12 @@ def _in_parts(parts: Sequence[BooleanStudy], run: Run, keep: bool) -> Listing:
 
 
 def _list_part(study: BooleanStudy, work: float, solving: Solving, keep: bool, stop: Stop) -> Listing:
-    stage = Run({"parameters": asdict(solving)}).stage("enumerating", work)
+    if stop:
+        return Listing(0, False)
+    stage = Run({"parameters": asdict(solving), "time": max(stop.seconds_left, 1e-3)}).stage("enumerating", work)
     stage.stop = stop
-    return list_fits(study, new_engine(study, stage), None, keep)
+    with engine_stage(study, stage) as engine:
+        return list_fits(study, engine, None, keep)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The exact engine's stages of `infer`, with what each of them proves."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from pyinfer.model.results import Finding
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Run, Stage
+from pyinfer.runtime.stopping import Stopped, obeying
 
 Budget = tuple[float, float]  # work at effort 1 in about microseconds, and the share of the time left under --time
 
@@ -39,6 +40,7 @@ ON_REQUEST, QUICK_PROOF = (6e7, 0.95), (2.5e5, 0.03)
 DIAGNOSING = (2e6, 0.15)  # kept short, as it uses one core; `explain` proves more
 PAIRS = 1e7  # for steady states that are too large to encode with their rules
 BOUNDING, HARD_ROWS = (4e6, 0.4), (1e7, 0.5)
+COUNTING_SHARE = 2  # of a stage's work
 FIRST_CONFLICTS, WORK_PER_MODEL = 3, 100
 HARD_ROWS_FAIL = Claim("proved", "the hard rows cannot all hold, so no model is allowed; give some of them a weight")
 
@@ -55,6 +57,13 @@ def new_engine(study: BooleanStudy, stage: Stage, constraints: str = "") -> Engi
     from pyinfer.asp.core.sat import SatProgram
 
     return Engine(stage, SatProgram)
+
+
+@contextmanager
+def engine_stage(study: BooleanStudy, stage: Stage, constraints: str = "") -> Iterator[Engine]:
+    """A candidate may have attractors that take minutes to count, so that work has a limit of its own."""
+    with stage, obeying(stage.stop, work=COUNTING_SHARE * stage.work):
+        yield new_engine(study, stage, constraints)
 
 
 def within(horizon: int | None) -> str:
@@ -101,10 +110,8 @@ class Prover:
         self.reached_ceiling = False  # by a fit of the rounded study, which then takes the place of the study
         new_engine(study, run.stage("checking the solver", 0), self.constraints)
 
-    @contextmanager
-    def engine(self, name: str, budget: Budget, study: BooleanStudy | None = None) -> Iterator[Engine]:
-        with self.run.stage(name, *budget) as stage:
-            yield new_engine(study or self.study, stage, self.constraints)
+    def engine(self, name: str, budget: Budget, study: BooleanStudy | None = None) -> AbstractContextManager[Engine]:
+        return engine_stage(study or self.study, self.run.stage(name, *budget), self.constraints)
 
     def refusal(self) -> Finding | None:
         """If the hard rows cannot all hold."""
@@ -158,9 +165,10 @@ class Prover:
         nouns = study.space.measures(study.reference is not None, self.request.minimise)
         with self.engine(name, budget) as engine:
             if self.request.method == "exact" and not study.horizons:  # no search has simplified it
-                narrow = self.fit.refiner or Refiner(Encoding(study, next(scopes(study))), engine, compare=True)
-                with engine.share(0.5) as narrow.engine:
-                    model = descend(narrow, restore_draft(study, model, narrow.engine), list(nouns)).model
+                with suppress(Stopped):
+                    narrow = self.fit.refiner or Refiner(Encoding(study, next(scopes(study))), engine, compare=True)
+                    with engine.share(0.5) as narrow.engine:
+                        model = descend(narrow, restore_draft(study, model, narrow.engine), list(nouns)).model
             model, proved, horizon = minimum(study, model, engine, list(nouns), self.fit.horizon)
         values = dict(zip(nouns, burden(model, study, list(nouns))))
         told = (f"{values[m]} {nouns[m]} ({'proved' if m in proved else 'not proved'} minimal)" for m in nouns)

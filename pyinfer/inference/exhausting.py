@@ -21,6 +21,7 @@ from pyinfer.model.results import Optimum
 from pyinfer.model.rule import Rule
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.run import Stage
+from pyinfer.runtime.stopping import if_stopped
 from pyinfer.scoring.study import score_candidate
 
 MOST_MODELS = 4_000_000
@@ -92,6 +93,7 @@ class Census:
         return self._scores[number]
 
 
+@if_stopped(None)
 def take_census(study: RuleStudy, stage: Stage) -> Census | None:
     """None if the models are too many."""
     most = min(MOST_MODELS * max(1, stage.run.effort), stage.affordable(per_second=1e8) / 50)

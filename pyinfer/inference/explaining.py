@@ -13,9 +13,9 @@ from pyinfer.inference.exact import (
     HARD_ROWS_FAIL,
     PAIRS,
     budgets_of,
+    engine_stage,
     horizon_details,
     least_error,
-    new_engine,
     verdict_claims,
     within,
 )
@@ -30,8 +30,8 @@ Told = tuple[list[Claim], dict[str, Any]]  # and the same as JSON values
 
 
 def explain_study(study: BooleanStudy, run: Run) -> Explanation:
-    with run.stage("explaining", 2 * PAIRS if suits_pairs(study) else budgets_of(study).explaining) as stage:
-        engine = new_engine(study, stage)
+    work = 2 * PAIRS if suits_pairs(study) else budgets_of(study).explaining
+    with engine_stage(study, run.stage("explaining", work)) as engine:
         if study.hard and (refusal := _hard_rows(study, engine)):
             return refusal
         with engine.share(0.8) as part:

@@ -14,6 +14,7 @@ from pyinfer.model.results import Finding, Result, point_at
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.folders import was_edited
 from pyinfer.runtime.run import Run
+from pyinfer.scoring.study import score_evidence
 
 
 def at(source: Result | File, max_changes: int, *, study: Source | None = None) -> Result:
@@ -35,4 +36,5 @@ def at(source: Result | File, max_changes: int, *, study: Source | None = None) 
         [known.space.shared(model)], source.exact, source.method, source.ceiling, source.conflicts, claims
     )
     facts = {name: getattr(source, name) for name in ("evaluations", "seed", "seconds", "interrupted", "tradeoff")}
-    return replace(describe(finding, known, Run()), **facts)
+    before, after = known.draft and score_evidence(known.draft, known), score_evidence(model, known)
+    return replace(describe(finding, known, Run(), before, after), **facts)

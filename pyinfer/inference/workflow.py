@@ -1,5 +1,7 @@
 """The one workflow of `infer`: the draft, the exact engine, a search, and the ranking of what they found."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeGuard
 
@@ -15,6 +17,7 @@ from pyinfer.model.study import AnyStudy, BooleanStudy
 from pyinfer.runtime.errors import InputError, listing, notice
 from pyinfer.runtime.plugins import has_plugin, plugin
 from pyinfer.runtime.run import Run
+from pyinfer.runtime.stopping import Stopped
 from pyinfer.scoring.state_table import is_tabular
 from pyinfer.scoring.study import fits_candidate
 
@@ -36,24 +39,35 @@ def encodable(study: AnyStudy, job: str, advice: str) -> BooleanStudy:
 
 def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
     search = _search_for(study, request, run)
-    if not (
-        finding := (None if request.curve else _draft(search))
-        or (search.prover.refusal() if study.hard and search.prover else None)
-    ):
-        finding = _exact(search)
-        if not finding.models and request.method != "exact":
-            finding = search.find(finding)
-            if finding.models and search.prover and study.rounded and fits_candidate(finding.models[0], study.rounded):
-                finding = search.prover.accept(finding.models[0], finding.method)
-        elif not finding.models and run.interrupted:
+    if study.draft is not None:
+        search.before  # noqa: B018 (if the time is too short for this, no work should be lost)
+    finding = (None if request.curve else _draft(search)) or (
+        search.prover.refusal() if study.hard and search.prover else None
+    )
+    if not finding:
+        found = [Finding((), "undecided", request.method)]
+        with suppress(Stopped):
+            found += _stages(search)
+        finding = found[-1]
+        if not finding.models and run.stop and (run.interrupted or request.method != "exact"):
             finding = replace(finding, models=search.admitted([study.first_model]))
-        if len(finding.models) == 1 and not run.interrupted:
-            finding = _simplify(finding, search)
-        if len(finding.models) == 1 and _needs_curve(finding.models[0], search):
-            finding = _within_changes(finding, search.trace(finding), request.max_changes)
-        if len(finding.models) == 1 and request.models > 1 and not run.interrupted:
-            finding = search.more(finding)
     return _rank(finding, search)
+
+
+def _stages(search: AnySearch) -> Iterator[Finding]:
+    """What is known after each."""
+    study, request, run = search.study, search.request, search.run
+    yield (finding := _exact(search))
+    if not finding.models and request.method != "exact":
+        yield (finding := search.find(finding))
+        if finding.models and search.prover and study.rounded and fits_candidate(finding.models[0], study.rounded):
+            yield (finding := search.prover.accept(finding.models[0], finding.method))
+    if len(finding.models) == 1 and not run.interrupted:
+        yield (finding := _simplify(finding, search))
+    if len(finding.models) == 1 and _needs_curve(finding.models[0], search):
+        yield (finding := _within_changes(finding, search.trace(finding), request.max_changes))
+    if len(finding.models) == 1 and request.models > 1 and not run.interrupted:
+        yield search.more(finding)
 
 
 def _search_for(study: AnyStudy, request: Request, run: Run) -> AnySearch:
@@ -91,14 +105,15 @@ def _search_for(study: AnyStudy, request: Request, run: Run) -> AnySearch:
 
 
 def _draft(search: AnySearch) -> Finding | None:
-    """The draft, if nothing is left to do. Scoring it here loads the kernels outside any stage's time."""
+    """The draft, if nothing is left to do."""
     study, request = search.study, search.request
-    if study.draft is not None and (broken := study.space.violations(study.draft)):
+    if study.draft is None:
+        return None
+    if broken := study.space.violations(study.draft):
         notice(f"the draft is repaired, since {listing(broken)}")
         return None
-    if study.draft is None and (study.completed or is_tabular(study)):
-        return None
-    if not fits_candidate(study.first_model, study) or study.draft is None or search.leaves_space:
+    fits = search.before.fits or (study.completed and fits_candidate(study.first_model, study))
+    if search.leaves_space or not fits:
         return None
     if request.models > 1 or request.minimise == "literals" or not search.admitted([study.first_model]):
         return None
@@ -176,4 +191,5 @@ def _rank(finding: Finding, search: AnySearch) -> Result:
     if study.hard and not admitted and "hard_rows" not in finding.details and search.request.method != "exact":
         claim = Claim("undecided", "whether the hard rows can all hold; no model that meets them was found")
         finding = finding.telling(claim, hard_rows="undecided")
-    return describe(replace(finding, models=admitted), study, run, not search.leaves_space)
+    before, after = study.draft and search.before, search.score(admitted[0]) if admitted else None
+    return describe(replace(finding, models=admitted), study, run, before, after, not search.leaves_space)

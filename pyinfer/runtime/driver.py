@@ -8,10 +8,9 @@ from typing import Literal
 
 import clingo
 
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import POLL_SECONDS, Stop, abandonable, tick
 
 Answer = Literal["satisfiable", "unsatisfiable", "undecided"]
-POLL_SECONDS = 0.05
 
 
 @cache
@@ -49,20 +48,38 @@ def new_control(program: str, facts: Iterable[str] = (), arguments: Sequence[str
     return control
 
 
+def ground(control: clingo.Control) -> None:
+    """The base program. After `Stopped`, here or in `grow` or `solve`, the control must not be used again."""
+    abandonable(control.ground)
+
+
+def grow(control: clingo.Control, step: int, facts: Iterable[str]) -> None:
+    """Ground new facts with the program `stepwise`. In both, the constant `step` stands for this number."""
+    name, number = f"facts{step}", [clingo.Number(step)]
+    control.add(name, ["step"], "".join(facts))
+    abandonable(lambda: control.ground([(name, number), ("stepwise", number)]))
+
+
 def solve(
     control: clingo.Control,
-    stop: Stop,
+    stop: Stop | None,
     on_model: Callable[[clingo.Model], bool | None] | None = None,
     assumptions: Sequence[int] = (),
     conflicts: float | None = None,
     on_core: Callable[[Sequence[int]], None] | None = None,
 ) -> clingo.SolveResult:
-    """Solve until done, until `conflicts` are used up (which is repeatable) or until `stop`."""
+    """Solve until done, until `conflicts` are used up (which is repeatable) or until `stop`.
+
+    Without one, an unfinished answer is of no use, and ends in `Stopped`.
+    """
     limit = "umax" if conflicts is None or conflicts >= 2**32 - 1 else str(max(1, int(conflicts)))
     control.configuration.solve.solve_limit = limit  # type: ignore[union-attr]
-    with control.solve(assumptions=list(assumptions), on_model=on_model, async_=True) as handle:
+    # The call itself preprocesses the program, which cannot be cancelled.
+    with abandonable(lambda: control.solve(assumptions=list(assumptions), on_model=on_model, async_=True)) as handle:
         while not handle.wait(POLL_SECONDS):
-            if stop:
+            if stop is None:
+                tick()
+            elif stop:
                 handle.cancel()
         result: clingo.SolveResult = handle.get()
         if on_core and result.unsatisfiable:

@@ -29,6 +29,10 @@ class LimitError(InputError):
     """The input is valid but past a stated limit."""
 
 
+class TimedOut(LimitError):
+    """The time ran out before there was any result."""
+
+
 class UnsavedResult(InputError):
     """The job finished, but its files could not be written; `result` holds what they would have."""
 

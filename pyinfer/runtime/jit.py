@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event, types
+from numba.core import event
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.types.misc import unliteral
 
 from pyinfer.runtime import clock
 from pyinfer.runtime.errors import notice
+from pyinfer.runtime.stopping import Stopped, current_stop
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -86,7 +88,7 @@ class _PartCompiler(Compiler):  # type: ignore[misc]
 class _Part(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """numba would compile it anew for each constant that it is called with."""
-        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
 
 
 def part_options() -> dict[str, Any]:
@@ -105,11 +107,16 @@ def inline(function: F) -> F:
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
-    """Stops the clock, and explains the pause once. numba compiles in one thread at a time, callees within callers."""
+    """Stops the clock, explains the pause once, and lets Ctrl-C end it.
+
+    numba compiles in one thread at a time, callees within callers.
+    """
 
     told, depth = False, 0
 
     def on_start(self, compilation: Any) -> None:
+        if current_stop().flag.is_set():
+            raise Stopped
         self.depth += 1
         clock.pause(True)
         if not self.told and str(compilation.data["dispatcher"].py_func.__module__).startswith("pyinfer"):

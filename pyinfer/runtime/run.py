@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, TypeVar
 
 import click
@@ -15,8 +15,9 @@ import numpy as np
 
 from pyinfer.runtime import clock
 from pyinfer.runtime.checkpoint import Arrays, Checkpoint
-from pyinfer.runtime.errors import InputError, did_you_mean, notice
+from pyinfer.runtime.errors import InputError, TimedOut, did_you_mean, notice
 from pyinfer.runtime.executors import Map, available_cores, open_workers
+from pyinfer.runtime.stopping import Stop, Stopped, obedient, obeying
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -26,6 +27,7 @@ Settings = TypeVar("Settings", bound="DataclassInstance")
 
 CHECKPOINT_SECONDS = 2.0
 CLOSING_SECONDS = 0.4
+LAST_SECONDS = 0.7  # past the stop, for work without which there is no result
 CLOSING_SHARE = 0.04  # of --time, kept for scoring and writing the result
 
 
@@ -39,31 +41,6 @@ class RunOptions(TypedDict, total=False):
     cluster: str  # address of a Dask scheduler
     progress: bool  # draw progress bars on stderr
     parameters: Mapping[str, str | float | bool]  # settings of the search method
-
-
-class Stop:
-    """Tells a task to return early. The deadline is on `clock`, and it alone reaches a remote worker."""
-
-    def __init__(self, deadline: float = math.inf, flag: threading.Event | None = None) -> None:
-        self.deadline = deadline
-        self.flag = flag or threading.Event()
-
-    def __bool__(self) -> bool:
-        return self.flag.is_set() or clock.now() >= self.deadline
-
-    @property
-    def seconds_left(self) -> float:
-        return self.deadline - clock.now()
-
-    def __getstate__(self) -> tuple[float]:
-        return (self.deadline + clock.lag(),)  # processes share only the wall clock
-
-    def __setstate__(self, state: tuple[float]) -> None:
-        self.deadline, self.flag = state[0] - clock.lag(), threading.Event()
-
-
-class Stopped(Exception):
-    """Raised by work that has no partial result, once its `Stop` holds."""
 
 
 class Round(NamedTuple):
@@ -88,19 +65,20 @@ class Stage:
         self._parent = parent
         self._resumed_at = 0.0
         self._bar: Any = None
+        self._exit = ExitStack()
 
     def __enter__(self) -> Self:
-        """Inside, `show` draws a progress bar."""
+        """Inside, `show` draws a progress bar, and work that has no partial result obeys the stop."""
+        self._exit.enter_context(obeying(self.stop))
         if self.run.progress:
             from tqdm import tqdm
 
             layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-            self._bar = tqdm(desc=self.name, total=1.0, bar_format=layout, leave=False)
+            self._bar = self._exit.enter_context(tqdm(desc=self.name, total=1.0, bar_format=layout, leave=False))
         return self
 
     def __exit__(self, *exception: Any) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        self._exit.close()
 
     def show(self, best: float | None = None, note: str = "") -> None:
         if self._parent:
@@ -155,7 +133,7 @@ class Stage:
         if saved := run.checkpoint and run.checkpoint.get(self.name):
             self.spent, self.round, evaluations, finished = saved.pop("ledger").tolist()
             state, self.round, evaluations, self._resumed_at = saved, int(self.round), int(evaluations), self.spent
-        with self:
+        with self, suppress(Stopped):
             while not finished and self.fraction < 1 and not self.stop:
                 state, work, scored, score, finished = advance(state, self)
                 self.spent, self.round, evaluations = self.spent + work, self.round + 1, evaluations + scored
@@ -211,6 +189,23 @@ class Run:
     def __exit__(self, *exception: Any) -> None:
         self._exit.close()
 
+    @contextmanager
+    def needing(self, what: str) -> Iterator[None]:
+        """For work without which the job has no result; it gets a moment more than the time.
+
+        Raises
+        ------
+        TimedOut
+            Which says that it came before `what`.
+        """
+        try:
+            with obeying(self.stop, LAST_SECONDS):
+                yield
+        except Stopped:
+            if self.interrupted:
+                raise KeyboardInterrupt from None
+            raise TimedOut(f"--time ran out before {what}; allow more") from None
+
     def _interrupt(self, *_: object) -> None:
         if self.interrupted:  # asked twice: do not wait for the result
             raise KeyboardInterrupt
@@ -240,7 +235,7 @@ class Run:
         Tasks that have not started are dropped when the iterator is.
         """
         columns = list(zip(*zip(*arguments)))  # Dask takes no endless iterators
-        return self._map(task, *columns) if columns else iter(())
+        return self._map(obedient(task), *columns) if columns else iter(())
 
     def resumes(self, stage: str) -> bool:
         return bool(self.checkpoint and self.checkpoint.get(stage))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.model.interactions import InteractionSpace, Packed
 from pyinfer.model.trajectories import State, Trial, state_matrix
-from pyinfer.runtime.run import Stop
+from pyinfer.runtime.stopping import Stop
 
 Bits = NDArray[np.uint8]  # the last axis has a bit per model
 STEPS = (24, 96, 768)  # models that have not settled get the next, longer try

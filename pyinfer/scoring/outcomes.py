@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.attractors import mean_activity
 from pyinfer.dynamics.circuit import Circuit, Conditions, build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lanes, pack, store, unpack
+from pyinfer.dynamics.means import TrapMeans, plain_work
 from pyinfer.dynamics.trapspaces import PLANES, Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring, wire
 from pyinfer.evidence.outcomes import Experiment, Outcomes
@@ -22,8 +22,6 @@ from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.model.network import Network
 from pyinfer.runtime.jit import inline, kernel
-
-KERNEL_WORK = 20_000_000  # per block of lanes: about a tenth of a second, after which the solver counts instead
 
 Indices = NDArray[np.uint32]
 Floats = NDArray[np.float64]
@@ -233,15 +231,16 @@ def _filled_sheet(network: Network, evidence: Outcomes) -> Scoresheet:
     circuit, blocks = build_circuit(network, wiring), len(sheet.planes)
     hard: dict[Condition, dict[int, str]] = defaultdict(dict)
     for block in range(blocks):
-        predict_block(sheet, circuit, block, KERNEL_WORK)
+        predict_block(sheet, circuit, block, plain_work(wiring))
         if (unfinished := unpack(sheet.memory.unfinished[0])).any():
             for first, last in zip(outcomes.row_start[block::blocks], outcomes.row_start[block + 1 :: blocks]):
                 for row in range(first, last):
                     if unfinished[outcomes.lane[row]]:
                         experiment = evidence.rows[outcomes.position[row]]
                         hard[evidence.condition(experiment)][row] = experiment.node
-    for condition, nodes in hard.items():
-        means = mean_activity(network, dict(condition), list(dict.fromkeys(nodes.values())))
-        sheet.predicted[list(nodes)] = [means[node] for node in nodes.values()]
+    if hard:
+        column = {node: i for i, node in enumerate(dict.fromkeys(x for own in hard.values() for x in own.values()))}
+        for nodes, means in zip(hard.values(), TrapMeans(wiring, list(hard), list(column), tangled=True)(network)):
+            sheet.predicted[list(nodes)] = means[[column[node] for node in nodes.values()]]
     add_up(sheet)
     return sheet

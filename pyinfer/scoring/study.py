@@ -61,7 +61,10 @@ def fits_candidate(model: Model, study: AnyStudy) -> bool | None:
 
 
 def score_model(model: Model, study: AnyStudy) -> Score:
-    """With the mechanisms and hard rows that a flat model breaks."""
-    score = score_evidence(model, study)
+    return with_violations(score_evidence(model, study), model, study)
+
+
+def with_violations(score: Score, model: Model, study: AnyStudy) -> Score:
+    """A flat model's score, with the mechanisms and hard rows that it breaks."""
     hard = [f"the hard rows must hold, but these do not: {listing(score.broken, 30)}"] * bool(score.broken)
     return replace(score, violations=(*study.space.violations(model), *hard))

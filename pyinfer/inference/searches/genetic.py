@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -31,6 +32,7 @@ from pyinfer.model.network import Edge, Network
 from pyinfer.model.results import Finding, Optimum
 from pyinfer.model.space import ModelSpace, RuleStudy
 from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.runtime.stopping import Stopped
 from pyinfer.scoring.study import fits_candidate
 
 SLOW_TO_GROUND = 100_000  # ground rules
@@ -118,12 +120,12 @@ class Search(BaseSearch[ModelSpace, Network]):
         """With what the solver proves, if it can tell what each model loses."""
         if not self.prover or self.request.method != "auto" or self.run.stop:
             return finding
-        with self.prover.engine("proving the best score", BOUNDING) as engine:
-            if not (bounder := Bounder(self.study)).applies(engine, loosely=self._is_small):
-                return finding
-            start = self._start(finding)
-            known = self.admitted([self._search.glance(start, self._ceiling(finding), "second look")[0], start])
-            return self._with(finding, bounder.improve(known[0], engine)) if known else finding
+        with suppress(Stopped), self.prover.engine("proving the best score", BOUNDING) as engine:
+            if (bounder := Bounder(self.study)).applies(engine, loosely=self._is_small):
+                start = self._start(finding)
+                known = self.admitted([self._search.glance(start, self._ceiling(finding), "second look")[0], start])
+                finding = self._with(finding, bounder.improve(known[0], engine)) if known else finding
+        return finding
 
     def find(self, finding: Finding) -> Finding:
         if self._is_best(finding := self.settle(finding)) or self._is_best(finding := self._bounded(finding)):
@@ -181,7 +183,7 @@ class Search(BaseSearch[ModelSpace, Network]):
         models, ceilings = self._along(finding)
         everything = [best, *self.admitted([self._narrowed[1], *models])]
         found = corners(Candidate(model, len(model.changed_from(draft)), self.score(model)) for model in everything)
-        curve = points_of(found, {0: self.score(draft).score, **ceilings, len(draft): self._ceiling(finding)})
+        curve = points_of(found, {0: self.before.score, **ceilings, len(draft): self._ceiling(finding)})
         within = [point.model for point in curve if most is None or point.changes <= most]
         finding = replace(finding, models=within[-1:], curve=curve)
         if within or most is None:
@@ -215,7 +217,7 @@ class Search(BaseSearch[ModelSpace, Network]):
     def _proved_along(self, models: Sequence[Network], counts: Sequence[int]) -> dict[int, Optimum]:
         draft, optima = self.study.reference, {}
         assert self.prover and draft
-        with self.prover.engine("proving the curve", BOUNDING) as engine:
+        with suppress(Stopped), self.prover.engine("proving the curve", BOUNDING) as engine:
             for count in counts:
                 within = [model for model in models if len(model.changed_from(draft)) <= count]
                 if not (bounder := Bounder(self.study, count)).applies(engine, loosely=self._is_small):

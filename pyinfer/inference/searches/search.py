@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
 from pyinfer.families.family import S
 from pyinfer.inference.request import Request
-from pyinfer.model.findings import Score
+from pyinfer.model.findings import Model, Score
 from pyinfer.model.results import Finding
 from pyinfer.model.study import M, Study
 from pyinfer.runtime.run import Run
-from pyinfer.scoring.study import score_candidate
+from pyinfer.runtime.stopping import Stop, obeying
+from pyinfer.scoring.study import score_candidate, score_evidence
 
 if TYPE_CHECKING:  # clingo takes a while to import, and not every study needs it
     from pyinfer.inference.exact import Prover
@@ -35,12 +37,23 @@ class BaseSearch(ABC, Generic[S, M]):
         self._scores: dict[int, tuple[M, Score]] = {}
 
     def score(self, model: M) -> Score:
-        """Several stages ask about one model, and scoring a large one takes a while."""
+        """Several stages ask about one model, and scoring a large one takes a while.
+
+        What a stage has found, it could score; so only the first model may take longer than the run has.
+        """
+        if model is self.study.reference:
+            return self.before
         if id(model) not in self._scores:
-            self._scores = dict([*self._scores.items()][-REMEMBERED:]) | {
-                id(model): (model, score_candidate(model, self.study))
-            }
+            with self.run.needing("one model was scored") if model == self.study.first_model else obeying(Stop()):
+                score = score_candidate(model, self.study)
+            self._scores = dict([*self._scores.items()][-REMEMBERED:]) | {id(model): (model, score)}
         return self._scores[id(model)][1]
+
+    @cached_property
+    def before(self) -> Score:
+        """Of the draft."""
+        with self.run.needing("the draft was scored"):
+            return score_evidence(cast(Model, self.study.draft), self.study)
 
     @abstractmethod
     def find(self, finding: Finding) -> Finding:
