@@ -48,6 +48,11 @@ class Encoding:
         """The ground rules that eager encoders have yet to add."""
         return self.facts.view_size * sum(e.views(list(self.study.rows)) for e in self.encoders if e.eager)
 
+    @property
+    def whole_size(self) -> int:
+        """The ground rules of one look at the model under each condition."""
+        return self.facts.view_size * len({block.condition(row) for block in self.study.evidence for row in block.rows})
+
     def is_affordable(self, engine: Engine) -> bool:
         """Whether the budget covers the rules and the first few conditions."""
         first = self.facts.size + self.eager_size

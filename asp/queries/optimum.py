@@ -34,8 +34,7 @@ class Bounder:
     def applies(self, engine: Engine, loosely: bool) -> bool:
         """Unless `loosely`, the items must be all that a model can lose. Ask once."""
         encoding = self.encoding
-        conditions = {block.condition(row) for block in self.study.evidence for row in block.rows}
-        if not encoding.guess.distinct or encoding.facts.view_size * len(conditions) > engine.groundable / 2:
+        if not encoding.guess.distinct or encoding.whole_size > engine.groundable / 2:
             return False
         tight = [encoder.stake() for encoder in encoding.encoders]
         return (loosely or all(tight)) and bool(encoding.facts.stakes) and encoding.is_affordable(engine)

@@ -40,7 +40,6 @@ def divide(distances: Floats, wanted: int | None) -> Labels:
     """
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
-    from sklearn.metrics import silhouette_score
 
     best, labels = LEAST_SILHOUETTE, np.ones(len(distances), np.int32)
     if len(distances) > 1:
@@ -49,9 +48,19 @@ def divide(distances: Floats, wanted: int | None) -> Labels:
             return fcluster(tree, wanted, "maxclust").astype(np.intp) - 1
         for count in range(2, min(MOST_CLUSTERS, math.isqrt(len(distances))) + 1):
             cut = fcluster(tree, count, "maxclust")
-            if cut.max() > 1 and (width := silhouette_score(distances, cut, metric="precomputed")) > best:
+            if cut.max() > 1 and (width := silhouette(distances, cut.astype(np.intp) - 1)) > best:
                 best, labels = width, cut
     return labels.astype(np.intp) - 1
+
+
+def silhouette(distances: Floats, labels: Labels) -> float:
+    """Rousseeuw's mean width. scikit-learn has it and the scaling below, but takes a second to import."""
+    sizes, own = np.bincount(labels), (np.arange(len(labels)), labels)
+    totals = distances @ np.eye(len(sizes))[labels]
+    inside, means = totals[own] / np.maximum(sizes[labels] - 1, 1), totals / sizes
+    means[own] = math.inf
+    outside = means.min(1)
+    return float(np.mean((sizes[labels] > 1) * (outside - inside) / np.maximum(inside, outside).clip(1e-300)))
 
 
 def profiles(matrix: Any, labels: Labels) -> Floats:
@@ -74,12 +83,7 @@ def lay_out(distances: Floats, layout: Layout, seed: int) -> tuple[str, Floats]:
     if not distances.any():
         return "mds", np.zeros((count, 2))
     if layout == "mds" or count < 5:
-        from sklearn.decomposition import KernelPCA
-
-        scaling = KernelPCA(
-            2, kernel="precomputed", random_state=seed, eigen_solver="arpack" if count > 200 else "dense"
-        )
-        return "mds", scaling.fit_transform(-distances / 2)
+        return "mds", _scaled(distances)
     if layout == "tsne":
         from sklearn.manifold import TSNE
 
@@ -92,6 +96,16 @@ def lay_out(distances: Floats, layout: Layout, seed: int) -> tuple[str, Floats]:
             raise InputError("--map umap needs the extra `umap`: pip install umap-learn; or use --map tsne") from None
         model = UMAP(metric="precomputed", init="random", n_neighbors=min(15, count - 1), random_state=seed)
         return layout, model.fit_transform(distances)
+
+
+def _scaled(distances: Floats) -> Floats:
+    """Classical scaling of their square roots; each axis points to its farthest model."""
+    from scipy.linalg import eigh
+
+    centred = distances - distances.mean(0) - distances.mean(1, keepdims=True) + distances.mean()
+    values, axes = eigh(centred / 2, subset_by_index=(0, 1))
+    places: Floats = axes * np.sign(axes[np.abs(axes).argmax(0), (0, 1)]) * np.sqrt(np.maximum(-values, 0))
+    return places
 
 
 class Found(NamedTuple):

@@ -17,9 +17,13 @@ from pyinfer.model.findings import Claim, RowScore
 from pyinfer.model.options import Source
 from pyinfer.model.readouts import DIGITS, Readout
 from pyinfer.model.study import AnyStudy
-from pyinfer.runtime.errors import InputError, listing
-from pyinfer.runtime.stopping import Stopped, current_stop
+from pyinfer.runtime import clock
+from pyinfer.runtime.errors import InputError, listing, muted
+from pyinfer.runtime.stopping import Stop, Stopped, current_stop, if_stopped, obeying
 from pyinfer.scoring.study import score_evidence
+
+ALL = slice(None)
+FORECAST_FROM, TRIAL_SECONDS = 5000, 0.3  # conditions x models; a trial that takes longer is the last
 
 
 class Committee:
@@ -40,35 +44,51 @@ class Committee:
         for name, targets in () if drugs is None else read_panel(drugs, names).items():
             self.drugs[name] = frozenset((node, levels(node)[-end]) for node, end in targets)
 
-    def predict(self, conditions: Sequence[Condition], nodes: Sequence[str]) -> Iterator[Floats]:
+    def predict(self, conditions: Sequence[Condition], nodes: Sequence[str], group: slice = ALL) -> Iterator[Floats]:
         """Model by model, as (conditions, nodes). A node may be a named readout."""
         if self.dynamics.names.readouts.keys().isdisjoint(nodes):
-            return self.dynamics.predict(self.models, conditions, nodes)
-        return self._weighted(self.models, conditions, list(map(self._as_readout, nodes)))
+            return self._plain(conditions, nodes, group)
+        return self._weighted(conditions, list(map(self._as_readout, nodes)), group)
 
-    def read(self, readout: Readout, conditions: Sequence[Condition], group: slice | None = None) -> Iterator[Floats]:
+    def read(self, readout: Readout, conditions: Sequence[Condition], group: slice = ALL) -> Iterator[Floats]:
         """Model by model, as (conditions,)."""
-        models = self.models if group is None else [self.models[i] for i in range(len(self.models))[group]]
-        for values in self._weighted(models, conditions, [readout]):
+        for values in self._weighted(conditions, [readout], group):
             yield values[:, 0]
+
+    def _plain(self, conditions: Sequence[Condition], nodes: Sequence[str], group: slice) -> Iterator[Floats]:
+        """Raises `Stopped` in place of beginning another model after the stop."""
+        if current_stop():
+            raise Stopped
+        models = self.models if group == ALL else [self.models[i] for i in range(len(self.models))[group]]
+        for number, values in enumerate(self.dynamics.predict(models, conditions, nodes), 1):
+            yield values
+            if number < len(models) and current_stop():
+                raise Stopped
 
     def _as_readout(self, name: str) -> Readout:
         return self.dynamics.names.readouts.get(name) or Readout.of_node(name)
 
-    def _weighted(
-        self, models: Sequence[Any], conditions: Sequence[Condition], readouts: list[Readout]
-    ) -> Iterator[Floats]:
+    def _weighted(self, conditions: Sequence[Condition], readouts: list[Readout], group: slice) -> Iterator[Floats]:
         column = {node: i for i, node in enumerate(dict.fromkeys(node for each in readouts for node in each.nodes))}
         terms = [([column[node] for node in each.nodes], [weight for _, weight in each.weights]) for each in readouts]
         low, high = np.array([each.span(self.dynamics.levels) if each.scaled else (0, 1) for each in readouts]).T
-        predicted = self.dynamics.predict(models, conditions, list(column))
-        for _ in models:
-            if current_stop():
-                raise Stopped
-            values = next(predicted)
+        for values in self._plain(conditions, list(column), group):
             sums = np.column_stack([values[:, own] @ weights for own, weights in terms])
             yield ((sums - low) / np.where(high > low, high - low, 1)).round(DIGITS)
-        next(predicted, None)  # lets it tell what it has to
+
+    @if_stopped(0.0)
+    def forecast(self, sample: Sequence[Condition], nodes: Sequence[str], total: int, models: int, stop: Stop) -> float:
+        """The seconds that so many conditions like these will take in so many models; 0 if it is not worth a trial."""
+        if total * models < FORECAST_FROM:
+            return 0.0
+        watched = [x for name in nodes for x in self._as_readout(name).nodes]
+        with obeying(stop), muted():
+            for count in (min(count, len(sample)) for count in (1, 8, 64, len(sample))):  # the first loads the kernels
+                began = clock.now()
+                next(self.dynamics.predict(self.models[:1], sample[:count], watched))
+                if (seconds := clock.now() - began) > TRIAL_SECONDS and count > 1:
+                    break
+        return models * total * seconds / count
 
     def span(self, readout: Readout) -> tuple[float, float]:
         """The range of its predictions."""

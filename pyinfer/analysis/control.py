@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice, repeat
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from pyinfer.analysis.dynamics import Runs, Settling, TrapSpaces
 from pyinfer.analysis.interventions import MinimalSets, Moves, compatible
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.sources import keep, open_models
-from pyinfer.dynamics.misses import Misses
+from pyinfer.dynamics.misses import Flags, Indices, Misses
 from pyinfer.dynamics.wiring import upstream
-from pyinfer.inference.loading import split_options
+from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import Control, Intervention
 from pyinfer.model.evidence import Condition
 from pyinfer.model.findings import Claim
@@ -22,13 +23,14 @@ from pyinfer.model.options import Source
 from pyinfer.runtime import clock
 from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
 from pyinfer.runtime.run import Run, Stage
-from pyinfer.runtime.stopping import Stop, Stopped
+from pyinfer.runtime.stopping import Stop, Stopped, if_stopped, obeying
 
 MAX_MOVES = 8000
 MAX_INTERVENTIONS = 200_000
 SEARCH_SHARE = 0.85  # of --time, where the last sets found must still be tried in the other models
-GRACE_SECONDS = 2.0  # for that, after Ctrl-C
-UNSHARED = 4096  # sets that may wait for it
+GRACE_SECONDS = 0.8  # for that, after Ctrl-C
+SHARED_AT_ONCE = 4096
+PACED_SECONDS = 1.0  # of one size, after which its time is foretold
 
 
 def control(
@@ -44,6 +46,8 @@ def control(
     study: Source | None = None,
     models: int | None = None,
     time: float | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
     progress: bool = False,
 ) -> Control:
     """All minimal sets of up to `max_size` perturbations or drugs after which every minimal trap space shows `target`.
@@ -64,8 +68,8 @@ def control(
         raise InputError(f"--max-size must be 0 or more, got {max_size}")
     if min_share is not None and not 0 < min_share <= 1:
         raise InputError(f"--min-share must be above 0 and at most 1, got {min_share:g}")
-    run = Run(split_options({"time": time, "progress": progress, "jobs": 1})[1])
-    ensemble, folder, complete, claims = open_models(source, study, models, seconds=time)
+    run = new_run(jobs=jobs, cluster=cluster, time=time, progress=progress)
+    ensemble, folder, complete, claims = open_models(source, study, models, run)
     if isinstance(ensemble.dynamics, Settling):
         raise InputError("control takes Boolean models; `pyinfer convert` writes a multi-level one as .bnet")
     if isinstance(ensemble.dynamics, Runs):
@@ -119,20 +123,25 @@ class _Background:
     shares: dict[Moves, float] = field(default_factory=dict)
     unshared: dict[Moves, None] = field(default_factory=dict)  # found, but not yet tried in all models
 
-    def add(self, moves: Moves, stop: Stop) -> None:
+    def add(self, found: Iterable[Moves]) -> None:
         if len(self.models) == 1:
-            self.shares[moves] = 1.0
-        elif moves not in self.shares:
-            self.unshared[moves] = None
-            if len(self.unshared) >= UNSHARED:
-                self.share_out(stop)
+            self.shares |= dict.fromkeys(found, 1.0)
+        else:
+            self.unshared |= dict.fromkeys(moves for moves in found if moves not in self.shares)
 
-    def share_out(self, stop: Stop) -> None:
-        if self.unshared:
-            sets = np.array(list(self.unshared), np.int64)
-            shares = np.mean([model.works(sets, stop) for model in self.models], axis=0)
-            self.shares.update(zip(self.unshared, shares.tolist()))
-            self.unshared.clear()
+    def share_out(self, run: Run, stop: Stop) -> None:
+        while sets := list(islice(self.unshared, SHARED_AT_ONCE)):
+            works = list(run.map(_works, self.models, repeat(np.array(sets, np.int64)), repeat(stop)))
+            if any(own is None for own in works):
+                raise Stopped
+            self.shares.update(zip(sets, np.mean(works, axis=0).tolist()))
+            for moves in sets:
+                del self.unshared[moves]
+
+
+@if_stopped(None)
+def _works(model: Misses, sets: Indices, stop: Stop) -> Flags:
+    return model.works(sets, stop)
 
 
 class _Search:
@@ -171,27 +180,42 @@ class _Search:
                 self.done = self.done + 1 if self._size(self.done + 1, stage) else most
         except Stopped:
             stop = Stop(min(stage.run.stop.deadline, clock.now() + GRACE_SECONDS))
-            with suppress(Stopped):
+            with obeying(stop), suppress(Stopped):
                 for background in self.backgrounds.values():
-                    background.share_out(stop)
+                    background.share_out(stage.run, stop)
 
     def _size(self, size: int, stage: Stage) -> bool:
         """False if no search is left."""
         live = [(b, search) for b in self.backgrounds.values() for search in b.searches if not search.exhausted]
-        stage.spent = 0
+        stage.spent, began, told, complete = 0, clock.now(), False, True
 
         def advance(share: float) -> None:
+            nonlocal told
             stage.spent += share / len(live)
             stage.show(note=f"sets of {size}")
-            if sum(len(b.shares) for b in self.backgrounds.values()) > MAX_INTERVENTIONS:
-                self.overflowed = True
-                raise Stopped
+            if not told and (seconds := clock.now() - began) > PACED_SECONDS and stage.spent and not stage.stop:
+                told, advice = True, "--max-size, --perturb or --models would shorten it"
+                stage.run.foretell(seconds / stage.spent, f"trying the sets of {size}", advice)
 
-        for background, search in live:
-            for moves in search.of_size(size, stage.stop, advance):
-                background.add(moves, stage.stop)
+        searches, asked = [search for _, search in live], (size, stage.stop, MAX_INTERVENTIONS)
+        alone = len(live) == 1  # then it runs here, where it can tell of its progress
+        found = (
+            [searches[0].of_size(*asked, advance)]
+            if alone
+            else stage.run.map(MinimalSets.of_size, searches, *map(repeat, asked))
+        )
+        # Every task is waited for, since the models are used again afterwards.
+        for sized, (background, search) in zip(found, live):
+            search.learn(sized)
+            background.add(sized.found)
+            complete &= sized.complete
+            advance(0 if alone else 1)
+            if sum(len(b.shares) + len(b.unshared) for b in self.backgrounds.values()) > MAX_INTERVENTIONS:
+                self.overflowed, complete, stage.stop.deadline = True, False, -math.inf
+        if not complete:
+            raise Stopped
         for background in self.backgrounds.values():
-            background.share_out(stage.stop)
+            background.share_out(stage.run, stage.stop)
         return bool(live)
 
     def interventions(self) -> list[Intervention]:
@@ -210,7 +234,6 @@ def _standing(search: _Search, most: int, run: Run) -> Claim:
         where = "in some model" * (len(search.ensemble.models) > 1)
         where = f"for a share of {search.min_share:g}" if search.min_share else where
         return Claim("proved", f"no other set of up to {most} is minimal {where}".strip() + ".")
-    cause = "interrupted" if run.interrupted else "out of --time"
-    cause = f"over {MAX_INTERVENTIONS:,} sets; see --perturb and --min-share" if search.overflowed else cause
+    cause = f"over {MAX_INTERVENTIONS:,} sets; see --perturb and --min-share" if search.overflowed else run.cause
     known = f" It has all sets of up to {search.done}." * (search.done > 0)
     return Claim("undecided", f"the list is not complete ({cause}).{known}")

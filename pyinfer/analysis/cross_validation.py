@@ -9,7 +9,7 @@ import numpy as np
 from pyinfer.analysis.committee import Committee, grouped
 from pyinfer.formats.table import format_tsv
 from pyinfer.inference.jobs import new_request
-from pyinfer.inference.loading import File, Options, Tables, load, split_options
+from pyinfer.inference.loading import File, Options, Tables, begin
 from pyinfer.inference.workflow import infer_study
 from pyinfer.model.findings import RowScore
 from pyinfer.model.options import Method, Source
@@ -57,8 +57,8 @@ def cross_validate(
 
     `effort` applies to each fold, and `time` to all together. With several `models` their consensus is scored too.
     """
-    study_options, run_options = split_options(options)
-    run, study = Run(run_options), load(source, evidence, **study_options)
+    run, study, _ = begin(source, evidence, options)
+    run_options = run.options.copy()
     if any(block.exclusive for block in study.evidence):
         notice("a fold's steady states are not the only ones, so --states fixed is used")
         study = study.with_evidence(block.loosened() for block in study.evidence)
@@ -91,7 +91,7 @@ def cross_validate(
         held = {row for group in part for row in group}
         if run.timed:
             run_options["time"] = max(1e-3, 0.9 * run.stop.seconds_left / (len(parts) - number + 1))
-        with Run(run_options) as fold_run:
+        with Run(run_options, label=f"fold {number} of {len(parts)}: ") as fold_run:
             result = infer_study(study.without(lines[name] for name in held), request, fold_run)
         if result.interrupted:
             raise KeyboardInterrupt  # a fold's model is no result of this job

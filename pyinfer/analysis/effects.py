@@ -9,10 +9,11 @@ import numpy as np
 
 from pyinfer.analysis.committee import Committee
 from pyinfer.analysis.dynamics import Floats
+from pyinfer.dynamics.lanes import LANES
 from pyinfer.model.analyses import DIGITS, Background
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.readouts import Readout
-from pyinfer.runtime.run import Stage
+from pyinfer.runtime.run import Run, Stage
 from pyinfer.runtime.stopping import Stopped
 
 MODELS_PER_TASK = 25
@@ -45,6 +46,15 @@ class Measurement(NamedTuple):
     models: int
     conditions: int
     complete: bool
+
+
+def foretell(ensemble: Committee, design: Design, run: Run, models: int) -> None:
+    context, middle = next(iter(design.contexts.values())), len(design.pairs) // 2
+    sample = [pair.clamps for pair in design.pairs[middle : middle + LANES]] or design.treatments[:LANES]
+    conditions = [overlay(context, clamps) for clamps in sample]
+    seconds = ensemble.forecast(conditions, design.readout.nodes, design.conditions, models, run.stop)
+    tasks = len(design.contexts) * max(models // MODELS_PER_TASK, len(design.pairs) // design.batch, 1)
+    run.foretell(seconds / min(tasks, run.jobs), "the screen", "--perturb, --singles or --models would shorten it")
 
 
 def measure(ensemble: Committee, design: Design, stage: Stage) -> Measurement:

@@ -13,6 +13,7 @@ from pyinfer.analysis.committee import Committee
 from pyinfer.analysis.proofs import prove_traits
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.families.family import Trait
+from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import (
     MOST_POINTS,
     Cluster,
@@ -23,8 +24,9 @@ from pyinfer.model.analyses import (
 )
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError
-from pyinfer.runtime.run import Run, RunOptions
+from pyinfer.runtime.errors import InputError, Interrupted
+from pyinfer.runtime.run import Stage
+from pyinfer.runtime.stopping import if_stopped
 
 COMMON = 0.9
 MOST_ITEMS = 20  # features per cluster from which distinguishing sets are built
@@ -39,6 +41,8 @@ def ensemble(
     layout: Layout = "mds",
     seed: int = 0,
     effort: float = 1.0,
+    time: float | None = None,
+    progress: bool = False,
 ) -> EnsembleSummary:
     """Frequencies, proofs, clusters, a map and distinguishing sets.
 
@@ -47,13 +51,18 @@ def ensemble(
     >>> found = ensemble([{"A": "A", "B": "B", "C": rule} for rule in ("A | B", "A")])
     >>> found.common, found.mean_jaccard_distance
     (['A -> C', 'C <- A'], 0.5)
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C; its `result` lacks some proofs and distinguishing sets.
     """
     if layout not in get_args(Layout):
         raise InputError(f"--map must be one of {', '.join(get_args(Layout))}, got {layout!r}")
     if clusters is not None and clusters < 1:
         raise InputError(f"--clusters must be at least 1, got {clusters}")
-    run = Run(RunOptions(seed=seed, effort=effort, jobs=1))
-    models, folder, complete, claims = open_models(source, study, structure=True)
+    run = new_run(seed=seed, effort=effort, time=time, progress=progress, jobs=1)
+    models, folder, complete, claims = open_models(source, study, None, run, structure=True)
     traits, held, start, unit = models.family.traits(models.models)
     count, rng = len(models.models), np.random.default_rng(seed)
     matrix = csr_array((np.ones(len(held), np.float32), held, start), shape=(count, len(traits)))
@@ -69,9 +78,10 @@ def ensemble(
     labels = _labels(units, sample, clustering.divide(distances, clusters))
     with run:
         proofs = prove_traits(models, traits, matrix, frequency, complete, run)
-        groups = list(_clusters(models, units, named, labels, rng, run))
-    if run.interrupted:
-        raise KeyboardInterrupt
+        with run.stage("knocking out", 1) as stage:
+            groups = list(_clusters(models, units, named, labels, rng, stage))
+    if run.stop:
+        claims.append(Claim("undecided", f"some proofs and distinguishing sets may be missing ({run.cause})."))
 
     features = [
         Feature(
@@ -105,6 +115,8 @@ def ensemble(
         claims,
     )
     keep(found, folder)
+    if run.interrupted:
+        raise Interrupted(found)
     return found
 
 
@@ -117,25 +129,28 @@ def _labels(units: Any, sample: NDArray[Any], sampled: Labels) -> Labels:
 
 
 def _clusters(
-    models: Committee, units: Any, traits: list[Trait], labels: Labels, rng: np.random.Generator, run: Run
+    models: Committee, units: Any, traits: list[Trait], labels: Labels, rng: np.random.Generator, stage: Stage
 ) -> Iterator[Cluster]:
     shares, sizes = clustering.profiles(units, labels), np.bincount(labels)
     typical = clustering.likeness(units, shares)
     for c, size in enumerate(sizes.tolist()):
         members, sets = np.flatnonzero(inside := labels == c), []
-        if size < len(labels) and models.study.evidence and not run.stop:
+        if size < len(labels) and models.study.evidence and not stage.stop:
             elsewhere = (sizes @ shares - size * shares[c]) / (len(labels) - size)
             ranked = np.argsort(elsewhere - shares[c], kind="stable")
             items = ranked[(shares[c] >= clustering.INSIDE)[ranked] & (elsewhere < COMMON)[ranked]][:MOST_ITEMS]
             has, budget = (
                 units[:, items].toarray() > 0,
-                run.effort * models.family.knockouts(models.models) / len(sizes),
+                stage.run.effort * models.family.knockouts(models.models) / len(sizes),
             )
             sets = _disruptive(models, [traits[i] for i in items], has, inside, rng.permutation(members), budget)
+        stage.spent += stage.run.effort / len(sizes)
+        stage.show()
         common = [traits[i].name for i in np.argsort(-shares[c], kind="stable") if shares[c, i] >= COMMON]
-        yield Cluster(c + 1, size, int(members[typical[members, c].argmax()]) + 1, common, sets)
+        yield Cluster(c + 1, size, int(members[typical[members, c].argmax()]) + 1, common, list(sets))
 
 
+@if_stopped(())
 def _disruptive(
     models: Committee,
     items: list[Trait],

@@ -7,13 +7,15 @@ monotone: a further clamp may undo it. A set is minimal if none of its subsets w
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from pyinfer.dynamics.misses import Flags, Indices, Misses
 from pyinfer.model.evidence import Condition
-from pyinfer.runtime.stopping import Stop
+from pyinfer.runtime.stopping import Stop, Stopped
 
 Moves = tuple[int, ...]  # ascending positions
 
@@ -31,6 +33,14 @@ def compatible(moves: Sequence[Condition]) -> Flags:
     return both
 
 
+class Sized(NamedTuple):
+    """The minimal sets of one size."""
+
+    found: list[Moves]
+    complete: bool
+    last: bool  # no larger set is minimal
+
+
 class MinimalSets:
     def __init__(self, models: Sequence[Misses], needed: int, pairs: Flags, nodes: int) -> None:
         """A set works if it does so in `needed` of the models; `pairs` is from `compatible`."""
@@ -39,22 +49,26 @@ class MinimalSets:
         self._batch = min(MOST_SETS, max(512, MOST_CELLS // max(nodes, len(pairs))))
         self._completions: dict[Moves, list[int]] = defaultdict(list)  # the moves that make a known set of each
 
-    def of_size(self, size: int, stop: Stop, advance: Callable[[float], None]) -> Iterator[Moves]:
-        """Ask for each size in turn, from 0. `advance` is told each share of the work that is done.
+    def of_size(self, size: int, stop: Stop, most: int, advance: Callable[[float], object] = bool) -> Sized:
+        """Ask for each size in turn, from 0, and `learn` each answer. `advance` is told each share of the work.
 
         The smaller sets are tried again on the way, which costs little and spares the memory for them.
         """
-        self.exhausted = True
-        found = []
-        root, anything = np.zeros((1, 0), np.int64), np.ones((1, len(self.pairs)), np.bool_)
-        for sets, share in self._grow(root, anything, size, 1.0, stop):
-            self.exhausted &= not len(sets)
-            new = list(map(tuple, np.sort(sets[self._try(sets, None, stop)]).tolist()))
-            found += new
-            yield from new
-            advance(share)
-        self.exhausted |= () in found
-        for moves in found:
+        found: list[Moves] = []
+        root, anything, tried = np.zeros((1, 0), np.int64), np.ones((1, len(self.pairs)), np.bool_), False
+        with suppress(Stopped):
+            for sets, share in self._grow(root, anything, size, 1.0, stop):
+                tried |= bool(len(sets))
+                found += map(tuple, np.sort(sets[self._try(sets, None, stop)]).tolist())
+                advance(share)
+                if len(found) > most:
+                    raise Stopped
+            return Sized(found, True, not tried or () in found)
+        return Sized(found, False, False)
+
+    def learn(self, sized: Sized) -> None:
+        self.exhausted = sized.last
+        for moves in sized.found:
             for i, move in enumerate(moves):
                 self._completions[moves[:i] + moves[i + 1 :]].append(move)
 

@@ -1,6 +1,7 @@
 """What can be proved of all fitting models, given some of them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ from pyinfer.inference.workflow import is_encodable
 from pyinfer.model.findings import Claim
 from pyinfer.model.network import Network
 from pyinfer.model.space import ModelSpace
-from pyinfer.model.study import BooleanStudy
+from pyinfer.model.study import AnyStudy, BooleanStudy
 from pyinfer.runtime.errors import listing
 from pyinfer.runtime.run import Run
-from pyinfer.scoring.study import score_model
+from pyinfer.runtime.stopping import Stopped, if_stopped, obeying
+from pyinfer.scoring.study import fits_flat, score_model
 
 PROVING_WORK = 1e7  # about microseconds; runs get what `explain` gives them
 MOST_WITNESSES = 100
@@ -40,6 +42,20 @@ def prove_traits(
     claims = [Claim("sampled", "frequencies describe these models, and depend on how they were drawn.")]
     if not study.evidence:
         return Proofs({}, claims)
+    with obeying(run.stop), suppress(Stopped):
+        return _prove(study, models, traits, matrix, frequency, claims, run)
+    return Proofs({}, claims)
+
+
+def _prove(
+    study: AnyStudy,
+    models: Sequence[Any],
+    traits: list[Trait],
+    matrix: Any,
+    frequency: Floats,
+    claims: list[Claim],
+    run: Run,
+) -> Proofs:
     if not (first := score_model(models[0], study)).fits or first.violations:
         why = (
             f"lies outside the study's space ({listing(first.violations, 3)})"
@@ -57,7 +73,7 @@ def prove_traits(
     open_ = np.array([f < 1 and verdicts.get(t.name, "forced") == "forced" for t, f in zip(traits, frequency)])
     for model in np.unique(np.linspace(0, len(models) - 1, MOST_WITNESSES).astype(int)).tolist():
         lacking = open_ & (matrix[[model]].toarray()[0] == 0)
-        if lacking.any() and (score := score_model(models[model], study)).fits and not score.violations:
+        if lacking.any() and (model == 0 or (not run.stop and _is_fit(models[model], study))):
             verdicts |= {traits[i].name: "not forced" for i in np.flatnonzero(lacking)}
             open_ &= ~lacking
     for i in np.flatnonzero(open_):
@@ -65,7 +81,14 @@ def prove_traits(
     return Proofs(verdicts, [*claims, *solved.claims, *study.caveats])
 
 
+@if_stopped(False)
+def _is_fit(model: Any, study: AnyStudy) -> bool:
+    return not study.space.violations(model) and bool(fits_flat(model, study))
+
+
 def _solve(study: BooleanStudy, model: Network, traits: Sequence[Trait], run: Run) -> Proofs:
+    from pyinfer.asp.core.guess import Scope
+    from pyinfer.asp.encoding import Encoding, widest
     from pyinfer.asp.queries.shared import always_required, what_fits_share
     from pyinfer.inference.exact import budgets_of, engine_stage, within
 
@@ -74,7 +97,9 @@ def _solve(study: BooleanStudy, model: Network, traits: Sequence[Trait], run: Ru
         return Proofs({}, ())  # the solver speaks of species, and these traits of cells
     with engine_stage(study, run.stage("proving", max(PROVING_WORK, budgets_of(study).explaining), 0.7)) as engine:
         always = dict.fromkeys(map(str, always_required(study, model, engine) if study.horizons else ()), "forced")
-        if not (shared := what_fits_share(study, model, engine)):
+        # Each step of the proof needs a fit of the solver's own, for which it comes to open most conditions.
+        within_reach = study.horizons or Encoding(study, Scope(widest(study))).whole_size < engine.groundable / 2
+        if not (shared := what_fits_share(study, model, engine) if within_reach else None):
             return Proofs(
                 always,
                 [Claim("undecided", "what all fitting models share. More --effort may tell, if no rule is wide.")],

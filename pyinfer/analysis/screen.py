@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Literal
 
 from pyinfer.analysis.committee import Committee, combined
-from pyinfer.analysis.effects import Cell, Design, measure
+from pyinfer.analysis.effects import Cell, Design, foretell, measure
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.rankings import against_known, against_measured
 from pyinfer.analysis.sources import keep, open_models
 from pyinfer.analysis.surplus import surplus_claims
 from pyinfer.formats.evidence.drugs import read_pairs
 from pyinfer.formats.table import source_name
-from pyinfer.inference.loading import split_options
+from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import Screen
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, Interrupted, LimitError, TimedOut, listing
+from pyinfer.runtime.errors import InputError, Interrupted, LimitError, listing
 from pyinfer.runtime.run import Run
 from pyinfer.runtime.stopping import Stopped, obeying
 
@@ -71,8 +71,8 @@ def screen(
         raise InputError(f"--goal must be lower or raise, got {goal!r}")
     if singles and (pairs is not None or synergies is not None):
         raise InputError("--pairs and --synergies are about pairs; leave out --singles")
-    run = Run(split_options({"jobs": jobs, "cluster": cluster, "time": time, "progress": progress})[1])
-    ensemble, folder, complete, claims = open_models(source, study, models, seconds=time)
+    run = new_run(jobs=jobs, cluster=cluster, time=time, progress=progress)
+    ensemble, folder, complete, claims = open_models(source, study, models, run)
     ensemble.define(readouts, drugs)
     watched = ensemble.read_readout(readout)
     treatments = ensemble.read_treatments(perturb, but=watched.nodes)
@@ -85,11 +85,12 @@ def screen(
     known = {source_name(listed): _read_pairs(listed, ensemble) for listed in _lists(synergies)}
     cells, untried = ([], []) if singles else _cells(treatments, wanted)
     design = Design(watched, goal, contexts, list(treatments.values()), cells, BATCH)
-    other = None if reference is None else _reference(reference, study, models, time, ensemble, design)
+    other = None if reference is None else _reference(reference, study, models, run, ensemble, design)
     ensemble.caution(list(contexts.values()), watched.nodes)
     claims += surplus_claims(ensemble, run.stop)
     found = Screen(watched.name, goal, 0, 0, list(treatments), [], [], [], complete=False)
     with run:
+        foretell(ensemble, design, run, len(ensemble.models) + (len(other.models) if other else 0))
         if measured is not None:
             with obeying(run.stop), suppress(Stopped):
                 separation, rankings = against_measured(ensemble, watched, contexts, measured, goal)
@@ -99,9 +100,7 @@ def screen(
         with run.stage("reference", 1, MEASURING_SHARE) as stage:
             theirs = measure(other, design, stage) if other else None
     if not own.models:
-        if run.interrupted:
-            raise KeyboardInterrupt
-        raise TimedOut("--time ran out before one model was screened; allow more, or narrow it with --perturb")
+        raise run.cut_short("one model was screened")
     found = replace(
         found,
         models=own.models,
@@ -113,7 +112,7 @@ def screen(
         interrupted=run.interrupted,
     )
     rankings, remarks = against_known(found, known)
-    claims += [*_remarks(found, ensemble, design, untried), *remarks]
+    claims += [*_remarks(found, ensemble, design, untried, run.cause), *remarks]
     claims.append(spread_claim(own.models, complete and own.models == len(ensemble.models)))
     found = replace(found, rankings=[*found.rankings, *rankings], claims=claims)
     keep(found, folder)
@@ -159,13 +158,13 @@ def _cells(treatments: Mapping[str, Condition], wanted: list[tuple[str, ...]] | 
 
 
 def _reference(
-    source: Source, study: Source | None, models: int | None, time: float | None, ensemble: Committee, design: Design
+    source: Source, study: Source | None, models: int | None, run: Run, ensemble: Committee, design: Design
 ) -> Committee:
     """Model files share the study of the others; a folder or a result has its own."""
     given = source if isinstance(source, list | tuple) else [source]
     plain = all(isinstance(x, Mapping) or (isinstance(x, str | PathLike) and Path(x).is_file()) for x in given)
     is_study = isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".toml"
-    other = open_models(source, study if plain and not is_study else None, models, seconds=time and time / 2).committee
+    other = open_models(source, study if plain and not is_study else None, models, run).committee
     clamped = (node for clamps in (*design.treatments, *design.contexts.values()) for node, _ in clamps)
     if lacking := [
         x for x in dict.fromkeys([*design.readout.nodes, *clamped]) if x not in other.dynamics.names.candidates(x)
@@ -176,10 +175,9 @@ def _reference(
     return other
 
 
-def _remarks(found: Screen, ensemble: Committee, design: Design, untried: list[str]) -> Iterator[Claim]:
+def _remarks(found: Screen, ensemble: Committee, design: Design, untried: list[str], cause: str) -> Iterator[Claim]:
     """Why something is missing from the table, or zero throughout."""
     if not found.complete:
-        cause = "interrupted" if found.interrupted else "out of --time"
         tried = f"{found.conditions:,} of {design.conditions:,} conditions were tried"
         done = f"{tried}, in {found.models:,} of {len(ensemble.models):,} models"
         if (found.conditions, found.models) == (design.conditions, len(ensemble.models)):

@@ -23,6 +23,7 @@ from pyinfer.model.options import Source, Steps
 from pyinfer.model.trajectories import Trial
 from pyinfer.runtime.errors import InputError, LimitError, notice
 from pyinfer.runtime.files import refuse_overwrite, write_text
+from pyinfer.runtime.run import Run
 
 ROWS_PER_NODE, TRAJECTORY_CONDITIONS = 10, 10
 MAX_ROWS = 200_000
@@ -86,7 +87,7 @@ def simulate(
         raise InputError("--times and --steps go with --series N, and --rows and --initial-states do not")
     if out is not None:
         refuse_overwrite(Path(out), force)
-    truth, rng = open_models([model], None).committee, np.random.default_rng(seed)
+    truth, rng = open_models([model], None, None, Run()).committee, np.random.default_rng(seed)
     count = rows or (
         TRAJECTORY_CONDITIONS if initial_states else min(MAX_ROWS, ROWS_PER_NODE * len(truth.dynamics.nodes))
     )

@@ -25,9 +25,9 @@ from pyinfer.model.results import Enumeration, Result
 from pyinfer.model.study import AnyStudy, Study
 from pyinfer.model.weighted import WeightedSpace
 from pyinfer.runtime.digest import digest
-from pyinfer.runtime.errors import InputError, notice
+from pyinfer.runtime.errors import InputError, Interrupted, notice
 from pyinfer.runtime.folders import was_edited
-from pyinfer.runtime.run import RunOptions
+from pyinfer.runtime.run import Run, RunOptions
 from pyinfer.scoring.study import score_model
 
 MOST_MODELS = 200  # that predict by default
@@ -42,18 +42,16 @@ class Opened(NamedTuple):
     claims: list[Claim]
 
 
-def open_models(
-    source: Source,
-    study: Source | None,
-    count: int | None = None,
-    *,
-    structure: bool = False,
-    seconds: float | None = None,
-) -> Opened:
+def open_models(source: Source, study: Source | None, count: int | None, run: Run, structure: bool = False) -> Opened:
     """At most `count` models, spread over all that there are. For their `structure`: all, even without a study.
 
-    If they must be inferred first, that takes at most half of the `seconds`.
+    If they must be inferred first, that takes at most half of the time left.
     """
+    with run.needing("the models were read"):
+        return _open(source, study, count, run, structure)
+
+
+def _open(source: Source, study: Source | None, count: int | None, run: Run, structure: bool) -> Opened:
     if count is not None and count < 1:
         raise InputError(f"--models must be at least 1, got {count}")
     known = None if study is None else load(study)
@@ -72,8 +70,11 @@ def open_models(
             raise InputError("--study goes with models, and this is a study itself; give only one of them")
         known = load(source)
         notice(f"inferring {count or INFERRED_MODELS} models first; `infer --models N --out DIR` would keep them")
-        limit: RunOptions = {"time": seconds / 2} if seconds else {}
-        models = infer(known, models=count or INFERRED_MODELS, **limit).models
+        options: RunOptions = {"time": max(run.stop.seconds_left / 2, 1e-3), "progress": run.progress}
+        try:
+            models = infer(known, models=count or INFERRED_MODELS, **options).models
+        except Interrupted:  # its models are no result of this job
+            raise KeyboardInterrupt from None
     else:
         files = source if isinstance(source, list | tuple) else [source]
         models, known = _read_files(files, known) if files else ((), None)

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations, product
+from contextlib import suppress
+from itertools import combinations, product, repeat
 from math import comb
 
 import numpy as np
@@ -11,17 +12,23 @@ from numpy.typing import NDArray
 from pyinfer.analysis.committee import Committee, combined
 from pyinfer.analysis.dynamics import Floats
 from pyinfer.analysis.sources import keep, open_models
+from pyinfer.dynamics.lanes import LANES
+from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import Suggestion, Suggestions
 from pyinfer.model.evidence import Condition, describe, overlay
 from pyinfer.model.findings import Claim
 from pyinfer.model.options import Source
-from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.runtime.errors import InputError, Interrupted, LimitError
+from pyinfer.runtime.run import Stage
+from pyinfer.runtime.stopping import Stopped
 
 Codes = NDArray[np.int8]  # (experiments, models) the outcome that each model predicts
 MAX_VALUES = 500_000_000  # experiments x models
 MOST_CONTEXTS = 64  # that are taken from the study
 MOST_SPLITS = 20_000  # the ways of dividing the models from which a batch is chosen
 TIE = 1e-9
+TASK_CONDITIONS = 20_000  # conditions x models
+ASKING_SHARE = 0.7  # of --time; the rest is for choosing the batch
 
 
 def suggest(
@@ -34,6 +41,10 @@ def suggest(
     doubles: bool = False,
     study: Source | None = None,
     models: int | None = None,
+    time: float | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: bool = False,
 ) -> Suggestions:
     """A batch of up to `count` experiments on which the models disagree, each in a way that those before it do not.
 
@@ -43,10 +54,16 @@ def suggest(
     >>> either = [{"A": "1", "B": "1", "C": rule} for rule in ("A | B", "A & B")]
     >>> [(s.condition, s.node, s.votes) for s in suggest(either).experiments]
     [('A=0', 'C', {'OFF': 0.5, 'ON': 0.5})]
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C; its `result` holds the batch for the models that were asked so far.
     """
     if count < 1:
         raise InputError(f"--count must be at least 1, got {count}")
-    ensemble, folder, _, claims = open_models(source, study, models)
+    run = new_run(jobs=jobs, cluster=cluster, time=time, progress=progress)
+    ensemble, folder, _, claims = open_models(source, study, models, run)
     if (size := len(ensemble.models)) < 2:
         raise InputError("there is only one model, and it cannot disagree; `infer --models 50` looks for more")
     nodes = ensemble.read_nodes(measure, "--measure")
@@ -66,9 +83,16 @@ def suggest(
         if node in column and (known := ensemble.dynamics.in_effect(condition)) in row:
             fresh[row[known], column[node]] = False
     ensemble.caution(conditions, nodes)
-    codes = np.empty((size, fresh.size), np.int8)
-    for own, values in zip(codes, ensemble.predict(conditions, nodes), strict=True):
-        own[:] = ensemble.dynamics.outcomes(values).ravel()
+    with run:
+        seconds = ensemble.forecast(conditions[-LANES:], nodes, len(conditions), size, run.stop) / min(size, run.jobs)
+        run.foretell(seconds, "asking the models", "--perturb, --background or --models would shorten it")
+        with run.stage("asking the models", 1, ASKING_SHARE) as stage:
+            codes = _votes(ensemble, conditions, nodes, stage)
+    if len(codes) < 2:
+        raise run.cut_short("two models were asked")
+    if len(codes) < size:
+        claims.append(Claim("sampled", f"only {len(codes):,} of the {size:,} models were asked ({run.cause})."))
+        size = len(codes)
     disputed = np.flatnonzero(fresh.ravel() & (codes.min(0) < codes.max(0)))
     codes, experiments = np.ascontiguousarray(codes[:, disputed].T), []
     for rank, (chosen, disagreement, gain) in enumerate(_batch(codes, count), 1):
@@ -82,7 +106,30 @@ def suggest(
         claims.append(Claim("note", "Every other experiment would divide the models as one of these does."))
     found = Suggestions(size, int(fresh.sum()), experiments, claims)
     keep(found, folder)
+    if run.interrupted:
+        raise Interrupted(found)
     return found
+
+
+def _votes(ensemble: Committee, conditions: list[Condition], nodes: list[str], stage: Stage) -> Codes:
+    """(models, experiments), for the models that there is time for."""
+    size = len(ensemble.models)
+    step = int(np.clip(TASK_CONDITIONS // len(conditions), 1, -(-size // 4)))
+    groups = [slice(first, first + step) for first in range(0, size, step)]
+    codes, done = np.empty((size, len(conditions) * len(nodes)), np.int8), 0
+    for votes in stage.run.map(_ask, repeat(ensemble), repeat(conditions), repeat(nodes), groups):
+        for own in votes:
+            codes[done], done = own, done + 1
+        stage.spent = done / size
+        stage.show()
+    return codes[:done]
+
+
+def _ask(ensemble: Committee, conditions: list[Condition], nodes: list[str], group: slice) -> list[Codes]:
+    votes: list[Codes] = []
+    with suppress(Stopped):
+        votes += (ensemble.dynamics.outcomes(values).ravel() for values in ensemble.predict(conditions, nodes, group))
+    return votes
 
 
 def _usual_contexts(ensemble: Committee) -> list[Condition]:

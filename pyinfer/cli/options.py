@@ -100,7 +100,8 @@ run_options = _all(
     ),
     progress,
 )
-limits = _all(option("--time", type=float, metavar="SECONDS", help="Stop by then, with what is known."), progress)
+time = option("--time", type=float, metavar="SECONDS", help="Stop by then, with what is known.")
+limits = _all(time, progress)
 
 # For the commands that work on many models.
 at_changes = option(

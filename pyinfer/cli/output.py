@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import click
 
 import pyinfer
 from pyinfer.cli.options import given
-from pyinfer.runtime.errors import notice
+from pyinfer.runtime.errors import Interrupted, notice
+
+T = TypeVar("T")
 
 
 class Exit(IntEnum):
@@ -73,6 +75,14 @@ class Job(click.Command):
 
 class Jobs(click.Group):
     command_class = Job
+
+
+def until_interrupted(job: Callable[[], T]) -> tuple[T, Exit | None]:
+    """Its result, or what it had at Ctrl-C."""
+    try:
+        return job(), None
+    except Interrupted as interruption:
+        return interruption.result, Exit.INTERRUPTED
 
 
 def print_json(fields: Mapping[str, object]) -> None:

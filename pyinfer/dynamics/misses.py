@@ -38,6 +38,7 @@ class Misses:
     """
 
     def __init__(self, network: Network, target: Condition, background: Mapping[str, int], moves: Sequence[Condition]):
+        self._given = network, target, background, moves
         regulators = {node: rule.signs for node, rule in network.items()}
         wiring = wire({node: regulators[node] for node in upstream(regulators, sorted(dict(target)))})
         self._network, self._wiring, self._circuit = network, wiring, build_circuit(network, wiring)
@@ -58,6 +59,10 @@ class Misses:
         self._race = Race(wiring)
         self._rng = np.random.default_rng(0)  # it decides the speed, and no answer
         self._telling: list[Flags] = []
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Its memory and its solver stay behind."""
+        return Misses, self._given
 
     def works(self, sets: Indices, stop: Stop) -> Flags:
         return self._settle(self._clamps(sets), None, stop)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from pyinfer.formats.text import MAX_BYTES, File, decode, excerpt, notice_once
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
+from pyinfer.runtime.stopping import ticking
 
 HEADER_SEARCH_ROWS = 30
 MAX_CELLS = 50_000_000
@@ -160,7 +161,7 @@ def loose_rows(source: Source, is_header: Callable[[list[str]], bool]) -> tuple[
 
 
 def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
-    filled = (row for row in rows if any(row.cells))
+    filled = (row for row in ticking(rows) if any(row.cells))
     above: list[Row] = []
     for row in filled:
         header = Row(row.where, ["" if isinstance(cell, _Spanned) else cell for cell in row.cells])

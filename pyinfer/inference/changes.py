@@ -10,6 +10,7 @@ from pyinfer.model.results import Change, Changes
 from pyinfer.model.rewording import in_words, respelt
 from pyinfer.model.study import AnyStudy
 from pyinfer.runtime.run import Stage
+from pyinfer.runtime.stopping import if_stopped
 from pyinfer.scoring.study import score_candidate
 
 WEIGHING_WORK = 3e6  # in about microseconds
@@ -36,31 +37,33 @@ def like_draft(model: Network, draft: Network) -> Network:
     return Network({n: draft[n] if rule == draft[n] else respelt(rule, draft[n]) for n, rule in model.items()})
 
 
-def weigh(model: Network, study: AnyStudy, ensemble: Sequence[Any], wrong: Sequence[str], stage: Stage) -> list[Change]:
-    """Each change of a model as searches see it, the most valuable first; `wrong` are its newly wrong rows.
+def weigh(
+    model: Network, whole: Score, study: AnyStudy, ensemble: Sequence[Any], wrong: Sequence[str], stage: Stage
+) -> list[Change]:
+    """Each change of a model as searches see it, the most valuable first.
 
+    `whole` is its score, and `wrong` are its newly wrong rows.
     Single changes come first; pairs are tried as far as the budget goes.
     """
     draft, score = study.reference, _scorer(model, study, stage)
     assert isinstance(draft, Network)
-    nodes, whole = model.changed_from(draft), score(())
-    undone = {node: score((node,)) for node in nodes if stage.fraction < 1 and not stage.stop}
+    nodes = model.changed_from(draft)
+    undone = {node: without for node in nodes if stage.fraction < 1 and (without := score((node,)))}
     points = {node: whole.score - other.score for node, other in undone.items() if not other.broken}
     tolerance = ROUNDING * whole.max_score
     together: dict[str, dict[str, float]] = {node: {} for node in nodes}
     for pair in sorted(combinations(points, 2), key=lambda pair: -min(map(points.__getitem__, pair))):
-        if stage.fraction >= 1 or stage.stop:
+        if stage.fraction >= 1 or not (neither := score(pair)):
             break
         # What both earn only together is lost with either, and so counts twice in their sum.
-        overlap = sum(map(points.__getitem__, pair)) - (whole.score - score(pair).score)
+        overlap = sum(map(points.__getitem__, pair)) - (whole.score - neither.score)
         for node, other in (pair, pair[::-1]):
             if overlap > max(tolerance, PARTNER_SHARE * points[node]):
                 together[node][other] = overlap
     breaks = {node: set(other.newly_met(whole)).intersection(wrong) for node, other in undone.items()}
     # A row that no single undoing mends was broken by several changes, each of which would do it alone.
     for node in undone if (unexplained := set(wrong).difference(*breaks.values())) else ():
-        if not stage.stop:
-            alone = score(tuple(other for other in nodes if other != node))
+        if alone := score(tuple(other for other in nodes if other != node)):
             breaks[node] |= unexplained.intersection(row.id for row in alone.rows if not row.met)
     changes = [
         Change(
@@ -81,13 +84,16 @@ def weigh(model: Network, study: AnyStudy, ensemble: Sequence[Any], wrong: Seque
     return sorted(changes, key=lambda change: (not change.needed_for, -round(change.points or 0, 9)))
 
 
-def _scorer(model: Network, study: AnyStudy, stage: Stage) -> Callable[[Sequence[str]], Score]:
-    """Scores the model with the draft's rules at some nodes."""
+def _scorer(model: Network, study: AnyStudy, stage: Stage) -> Callable[[Sequence[str]], Score | None]:
+    """Scores the model with the draft's rules at some nodes, while there is time."""
     draft, solved = study.reference, sum(block.observed is None for block in study.evidence)
     assert isinstance(draft, Network)
     work = 300 + 10 * len(study.rows) + 20 * len(model) * (1 + solved * len(study.rows))
 
-    def score(nodes: Sequence[str]) -> Score:
+    @if_stopped(None)
+    def score(nodes: Sequence[str]) -> Score | None:
+        if stage.stop:
+            return None
         stage.spent += work
         return score_candidate(Network({**model, **{node: draft[node] for node in nodes}}), study)
 

@@ -30,9 +30,11 @@ def describe(
     before = before and study.draft and with_violations(before, study.draft, study)
     after = after and model and with_violations(after, model, study)
     changes = summarise(study.draft, before, model, after) if study.draft and before and model and after else None
-    if changes and changes.rules and draft:
-        ensemble, stage = found if len(found) > 1 else finding.peers, run.closing("weighing", WEIGHING_WORK)
-        changes = replace(changes, ranked=tuple(weigh(found[0], study, ensemble, changes.newly_wrong, stage)))
+    if changes and changes.rules and draft and after:
+        ensemble = found if len(found) > 1 else finding.peers
+        with run.closing("weighing", WEIGHING_WORK) as stage:
+            ranked = weigh(found[0], after, study, ensemble, changes.newly_wrong, stage)
+        changes = replace(changes, ranked=tuple(ranked))
     ceiling = finding.ceiling
     if after and not after.fits and after.reaches(study.ceiling if ceiling is None else ceiling):
         ceiling = after.score  # the two differ by rounding alone

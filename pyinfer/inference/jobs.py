@@ -1,6 +1,5 @@
 """The main jobs, the same for every study: infer, explain and enumerate."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +7,13 @@ from typing import Literal, Unpack, get_args
 
 from pyinfer.families import family_of
 from pyinfer.inference.folder import REPORT, ResultFolder, claim
-from pyinfer.inference.loading import File, Options, Tables, paths_of, read, split_options, with_rows
+from pyinfer.inference.loading import File, Options, Tables, begin, paths_of, with_rows
 from pyinfer.inference.request import Request
 from pyinfer.inference.workflow import encodable, infer_study
 from pyinfer.model.findings import Explanation
 from pyinfer.model.options import Method, Source
 from pyinfer.model.results import Enumeration, Result
 from pyinfer.runtime.errors import InputError, Interrupted, UnsavedResult
-from pyinfer.runtime.run import Run
 
 
 def infer(
@@ -46,19 +44,18 @@ def infer(
     Interrupted
         After Ctrl-C or SIGTERM, once the best model so far is saved; its `result` holds it too.
     """
-    began = time.time()
     request = new_request(method, models, minimise, constraints, priorities, max_changes)
     if resume and out is None:
         raise InputError("resume needs `out`, the folder of the run to continue")
-    study_options, run_options = split_options(options)
-    study, problem = read(source, evidence, study_options)
+    run, study, problem = begin(source, evidence, options)
     with_rows(study)
-    with claim(out, study, problem, request, run_options) as folder:
+    with claim(out, study, problem, request, run.options) as folder:
         if folder and (finished := folder.prepare(resume, force)):
             if not (folder.path / REPORT).exists():
                 _write_report(folder)
             return replace(finished, study=study)
-        with Run(run_options, folder.checkpoint if folder else None, began) as run:
+        run.checkpoint = folder.checkpoint if folder else None
+        with run:
             result = infer_study(study, request, run)
             try:
                 if folder:
@@ -102,14 +99,12 @@ def _write_report(folder: ResultFolder) -> None:
 
 def explain(source: Source, evidence: Tables = None, **options: Unpack[Options]) -> Explanation:
     """Name the rows and mechanisms that contradict each other, and prove a ceiling on the score."""
-    began = time.time()
-    study_options, run_options = split_options(options)
-    study = with_rows(read(source, evidence, study_options)[0])
-    if len(study.evidence) == 1 and (compared := study.evidence[0].contradictions()):
+    run, study, _ = begin(source, evidence, options)
+    if len(with_rows(study).evidence) == 1 and (compared := study.evidence[0].contradictions()):
         return compared
     from pyinfer.inference.explaining import explain_study
 
-    with Run(run_options, began=began) as run:
+    with run:
         explanation = explain_study(encodable(study, "explain", "`infer` shows the rows that it misses"), run)
     if run.interrupted:
         raise Interrupted(explanation)
@@ -128,20 +123,18 @@ def enumerate_models(
     **options: Unpack[Options],
 ) -> Enumeration:
     """List every fitting model once, or only `count` them. `diverse` prefers unlike models under a `limit`."""
-    began = time.time()
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, got {limit}")
     if count and out is not None:
         raise InputError("--count keeps no models to write; leave out either --count or --out")
-    study_options, run_options = split_options(options)
-    study, problem = read(source, evidence, study_options)
+    run, study, problem = begin(source, evidence, options)
     study = encodable(study, "enumerate", "`infer --models N` samples good models")
     from pyinfer.inference.enumerating import enumerate_study
 
-    with claim(out, study, problem, Request(), run_options) as folder:
+    with claim(out, study, problem, Request(), run.options) as folder:
         if folder:
             folder.prepare(resume=False, force=force)
-        with Run(run_options, began=began) as run:
+        with run:
             found = enumerate_study(study, run, limit, count, diverse)
             if folder:
                 folder.write_enumeration(found)

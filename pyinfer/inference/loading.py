@@ -13,7 +13,7 @@ from pyinfer.model.findings import Score
 from pyinfer.model.options import Source, StudyOptions
 from pyinfer.model.study import AnyStudy, Study
 from pyinfer.runtime.errors import InputError, did_you_mean
-from pyinfer.runtime.run import RunOptions
+from pyinfer.runtime.run import Run, RunOptions
 from pyinfer.scoring.study import score_model
 
 Tables = Source | Sequence[Source] | None
@@ -35,6 +35,11 @@ def split_options(options: Mapping[str, Any]) -> tuple[StudyOptions, RunOptions]
     return cast(StudyOptions, study), cast(RunOptions, run)
 
 
+def new_run(**options: Any) -> Run:
+    """From those of a job's keywords that are not None."""
+    return Run(split_options(options)[1])
+
+
 def paths_of(files: File | Sequence[File]) -> tuple[Path, ...]:
     return (Path(files),) if isinstance(files, str | PathLike) else tuple(map(Path, files))
 
@@ -48,6 +53,13 @@ def read(source: Source, evidence: Tables, options: StudyOptions) -> tuple[AnySt
     return read_study(problem), problem
 
 
+def begin(source: Source, evidence: Tables, options: Mapping[str, Any]) -> tuple[Run, AnyStudy, Problem | None]:
+    """The time of a run includes the reading."""
+    study_options, run_options = split_options(options)
+    with (run := Run(run_options)).needing("the files were read"):
+        return run, *read(source, evidence, study_options)
+
+
 def with_rows(study: AnyStudy) -> AnyStudy:
     if not study.evidence:
         raise InputError("there is no evidence; give a table of experiments or steady states after the network")
@@ -59,9 +71,13 @@ def load(source: Source, evidence: Tables = None, **options: Unpack[StudyOptions
     return read(source, evidence, split_options(options)[0])[0]
 
 
-def score(model: Source, evidence: Tables, **options: Unpack[StudyOptions]) -> Score:
+def score(model: Source, evidence: Tables, *, time: float | None = None, **options: Unpack[StudyOptions]) -> Score:
     """Score a model against tables of evidence, or against a study, and list the mechanisms it breaks."""
-    study_options = split_options(options)[0]
+    with new_run(time=time).needing("the model was scored"):
+        return _score(model, evidence, split_options(options)[0])
+
+
+def _score(model: Source, evidence: Tables, study_options: StudyOptions) -> Score:
     only = evidence[0] if isinstance(evidence, list | tuple) and len(evidence) == 1 else evidence
     if isinstance(only, Study) or (isinstance(only, str | PathLike) and read_document(Path(only))):
         study = read(only, None, study_options)[0]

@@ -26,6 +26,7 @@ T = TypeVar("T")
 Settings = TypeVar("Settings", bound="DataclassInstance")
 
 CHECKPOINT_SECONDS = 2.0
+LONG_SECONDS, UNITS = 10, ((86_400, "days"), (3600, "hours"), (60, "minutes"), (1, "seconds"))
 CLOSING_SECONDS = 0.4
 LAST_SECONDS = 0.7  # past the stop, for work without which there is no result
 CLOSING_SHARE = 0.04  # of --time, kept for scoring and writing the result
@@ -69,12 +70,14 @@ class Stage:
 
     def __enter__(self) -> Self:
         """Inside, `show` draws a progress bar, and work that has no partial result obeys the stop."""
-        self._exit.enter_context(obeying(self.stop))
+        self._exit.enter_context(obeying(self.stop, on_tick=self.show))
         if self.run.progress:
             from tqdm import tqdm
 
             layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-            self._bar = self._exit.enter_context(tqdm(desc=self.name, total=1.0, bar_format=layout, leave=False))
+            self._bar = self._exit.enter_context(
+                tqdm(desc=self.run.label + self.name, total=1.0, bar_format=layout, leave=False, miniters=0)
+            )
         return self
 
     def __exit__(self, *exception: Any) -> None:
@@ -154,22 +157,23 @@ class Run:
     """Entered once around a job. While it is open, Ctrl-C and SIGTERM ask the job to stop."""
 
     def __init__(
-        self, options: RunOptions | None = None, checkpoint: Checkpoint | None = None, began: float = 0
+        self, options: RunOptions | None = None, checkpoint: Checkpoint | None = None, label: str = ""
     ) -> None:
+        """`label` stands before the names of its stages."""
         options = options or {}
         self.seed, self.effort = options.get("seed", 0), options.get("effort", 1.0)
         self.jobs, seconds = options.get("jobs", available_cores()), options.get("time", math.inf)
         for name, value in (("effort", self.effort), ("time", seconds), ("jobs", self.jobs), ("seed", self.seed + 1)):
             if not value > 0 or (name == "effort" and math.isinf(value)):
                 raise InputError(f"--{name} must be a positive number, got {options.get(name)}")
-        self.began = began or time.time()
+        self.began, self.label = time.time(), label
         self.timed = math.isfinite(seconds)
-        self.stop: Stop = Stop(clock.now() - self.elapsed + seconds * (1 - CLOSING_SHARE))
+        self.stop: Stop = Stop(clock.now() + seconds * (1 - CLOSING_SHARE))
         self.progress = options.get("progress", False)
         self.checkpoint = checkpoint
         self.evaluations = 0
         self.history: list[tuple[float, float]] = []  # (seconds, best score)
-        self._options = options
+        self.options = options
         self._parameters = {name.replace("-", "_"): value for name, value in options.get("parameters", {}).items()}
         self._parameters_checked = False
         self._saved_at = time.time()
@@ -178,8 +182,8 @@ class Run:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            if self.jobs > 1 or "cluster" in self._options:
-                self._map = stack.enter_context(open_workers(self.jobs, self._options.get("cluster"), self.stop))
+            if self.jobs > 1 or "cluster" in self.options:
+                self._map = stack.enter_context(open_workers(self.jobs, self.options.get("cluster"), self.stop))
             if threading.current_thread() is threading.main_thread():
                 for number in (signal.SIGINT, signal.SIGTERM):
                     stack.callback(signal.signal, number, signal.signal(number, self._interrupt) or signal.SIG_DFL)
@@ -191,20 +195,21 @@ class Run:
 
     @contextmanager
     def needing(self, what: str) -> Iterator[None]:
-        """For work without which the job has no result; it gets a moment more than the time.
-
-        Raises
-        ------
-        TimedOut
-            Which says that it came before `what`.
-        """
+        """For work without which the job has no result; it gets a moment more than the time."""
         try:
             with obeying(self.stop, LAST_SECONDS):
                 yield
         except Stopped:
-            if self.interrupted:
-                raise KeyboardInterrupt from None
-            raise TimedOut(f"--time ran out before {what}; allow more") from None
+            raise self.cut_short(what) from None
+
+    def cut_short(self, what: str) -> BaseException:
+        """To raise if the stop came before `what`."""
+        return KeyboardInterrupt() if self.interrupted else TimedOut(f"--time ran out before {what}; allow more")
+
+    @property
+    def cause(self) -> str:
+        """Why a result is not complete."""
+        return "interrupted" if self.interrupted else "out of --time"
 
     def _interrupt(self, *_: object) -> None:
         if self.interrupted:  # asked twice: do not wait for the result
@@ -218,6 +223,20 @@ class Run:
     @property
     def elapsed(self) -> float:
         return time.time() - self.began
+
+    def part(self, share: float, parameters: Mapping[str, str | float | bool]) -> "Run":
+        """A job within this one, with a share of its effort or of the time left. It is not to be entered."""
+        seconds = max(share * self.stop.seconds_left, 1e-3)
+        part = Run(self.options | {"effort": share * self.effort, "time": seconds, "parameters": parameters})
+        part.stop.flag, part._map = self.stop.flag, self._map
+        return part
+
+    def foretell(self, seconds: float, what: str, advice: str) -> None:
+        """Tell how long something will take, if that is long."""
+        if seconds >= LONG_SECONDS:
+            count, unit = next((seconds / size, unit) for size, unit in UNITS if seconds >= 2 * size)
+            cut = ", more than --time allows" * (seconds > self.stop.seconds_left)
+            notice(f"{what} will take about {float(f'{count:.2g}'):,.0f} {unit}{cut}; {advice}")
 
     def stage(self, name: str, work: float, share: float = 1.0) -> Stage:
         """`work` is the budget at effort 1. `name` is shown to the user, and is unique within the run."""

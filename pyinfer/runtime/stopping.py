@@ -55,6 +55,7 @@ class _Watch:
     stop: Stop
     grace: float
     work: float  # that `tick` may still spend
+    on_tick: Callable[[], object] = bool
     overdue: float = math.inf  # on the clock; known once the stop has been seen
 
     def check(self) -> None:
@@ -69,9 +70,11 @@ _watch = ContextVar("watch", default=_UNWATCHED)
 
 
 @contextmanager
-def obeying(stop: Stop, grace: float = GRACE_SECONDS, work: float = math.inf) -> Iterator[None]:
+def obeying(
+    stop: Stop, grace: float = GRACE_SECONDS, work: float = math.inf, on_tick: Callable[[], object] | None = None
+) -> Iterator[None]:
     """`work` limits the ticks inside, whatever the time; so it ends them at the same point in every run."""
-    token = _watch.set(_Watch(stop, grace, work))
+    token = _watch.set(_Watch(stop, grace, work, on_tick or _watch.get().on_tick))
     try:
         yield
     finally:
@@ -86,6 +89,7 @@ def tick(microseconds: float = 0) -> None:
     """Tell of about so much work done, a few times a second at least."""
     watch = _watch.get()
     watch.work -= microseconds
+    watch.on_tick()
     watch.check()
 
 

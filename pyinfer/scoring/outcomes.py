@@ -216,6 +216,10 @@ def score(network: Network, evidence: Outcomes) -> Score:
     return Score.of(rows, {"mse": math.fsum(w * error for w, error in errors) / weight} if weight else {})
 
 
+def fits(network: Network, evidence: Outcomes) -> bool:
+    return bool((_filled_sheet(network, evidence).agreement == 1).all())
+
+
 def predictions(network: Network, evidence: Outcomes) -> list[float]:
     return in_table_order(_filled_sheet(network, evidence))
 

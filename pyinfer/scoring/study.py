@@ -49,8 +49,12 @@ def score_candidate(model: Model, study: AnyStudy) -> Score:
 
 
 def fits_candidate(model: Model, study: AnyStudy) -> bool | None:
+    return fits_flat(study.space.flatten(model), study)
+
+
+def fits_flat(flat: Model, study: AnyStudy) -> bool | None:
     """None if that was not settled. A kind whose misses are costly to weigh has a function `fits` of its own."""
-    flat, settled = study.space.flatten(model), True
+    settled = True
     for block in study.evidence:
         own = vars(plugin(__package__, block.kind))
         if (fits := own["fits"](flat, block) if "fits" in own else own["score"](flat, block).fits) is None:

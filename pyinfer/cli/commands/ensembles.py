@@ -11,8 +11,7 @@ from click import option
 import pyinfer
 from pyinfer.cli import options, summary
 from pyinfer.cli.options import FILE, flag
-from pyinfer.cli.output import Answer, Exit, Jobs
-from pyinfer.runtime.errors import Interrupted
+from pyinfer.cli.output import Answer, Exit, Jobs, until_interrupted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -32,15 +31,18 @@ commands = Jobs()
 @options.readouts
 @options.study
 @options.models
+@options.limits
 @options.table("the predictions")
 @options.as_json
 def predict(**given: Any) -> Answer:
     """Predict nodes under any condition, with the models' spread."""
-    found = pyinfer.predict(**given)
+    found, code = until_interrupted(lambda: pyinfer.predict(**given))
     verdict = [] if found.quality is None else [f"The consensus scores {found.quality:.4f} of 1 on these rows."]
     fields = {"models": found.models, "quality": found.quality, "claims": found.claims}
     remarks = [*verdict, *found.claims]
-    return Answer(None, lambda: fields | {"rows": [row._asdict() for row in found.rows]}, found.table, remarks)
+    return Answer(
+        None, lambda: fields | {"rows": [row._asdict() for row in found.rows]}, found.table, remarks, exit=code
+    )
 
 
 @commands.command()
@@ -50,6 +52,7 @@ def predict(**given: Any) -> Answer:
 @option("--seed", type=int, help="For the sample of a large ensemble.  [default: 0]")
 @option("--effort", type=float, help="A multiple of the work on proofs and knock-outs.  [default: 1]")
 @options.study
+@options.limits
 @options.table("the frequencies")
 @options.as_json
 def ensemble(source: Path | list[Path], **given: Any) -> Answer:
@@ -57,9 +60,9 @@ def ensemble(source: Path | list[Path], **given: Any) -> Answer:
 
     A result folder gets ensemble.tsv, clusters.tsv and ensemble.json.
     """
-    found = pyinfer.ensemble(source, **given)
+    found, code = until_interrupted(lambda: pyinfer.ensemble(source, **given))
     kept = [f"Written to {source}"] if isinstance(source, Path) and source.is_dir() else []
-    return _analysed(found, [*summary.ensemble_lines(found), *kept], forced=found.proved("forced"))
+    return _analysed(found, [*summary.ensemble_lines(found), *kept], forced=found.proved("forced"))._replace(exit=code)
 
 
 @commands.command()
@@ -88,16 +91,9 @@ def screen(source: Path | list[Path], **given: Any) -> Answer:
 
     A result folder gets screen.tsv and screen.json.
     """
-    from pyinfer.model.analyses import Screen
-
     if len(given.get("reference", ())) == 1:
         given["reference"] = given["reference"][0]
-    try:
-        found = pyinfer.screen(source, **given)
-    except Interrupted as interruption:
-        if not isinstance(found := interruption.result, Screen):
-            raise
-    code = Exit.INTERRUPTED if found.interrupted else None
+    found, code = until_interrupted(lambda: pyinfer.screen(source, **given))
     return _analysed(found, summary.screen_lines(found))._replace(
         without_out=_kept(source, "screen", "effect"), exit=code
     )
@@ -115,6 +111,7 @@ def screen(source: Path | list[Path], **given: Any) -> Answer:
 @options.study
 @options.models
 @options.limits
+@options.workers
 @options.table("every set")
 @options.as_json
 def control(source: Path | list[Path], **given: Any) -> Answer:
@@ -122,14 +119,8 @@ def control(source: Path | list[Path], **given: Any) -> Answer:
 
     A result folder gets control.tsv and control.json.
     """
-    from pyinfer.model.analyses import Control
-
-    try:
-        found = pyinfer.control(source, **given)
-    except Interrupted as interruption:
-        if not isinstance(found := interruption.result, Control):  # it came while models were inferred
-            raise
-    code = Exit.INTERRUPTED if found.interrupted else None if found.complete or found.interventions else Exit.TIMED_OUT
+    found, code = until_interrupted(lambda: pyinfer.control(source, **given))
+    code = code or (None if found.complete or found.interventions else Exit.TIMED_OUT)
     return _analysed(found, summary.control_lines(found))._replace(
         without_out=_kept(source, "control", "set"), exit=code
     )
@@ -144,6 +135,8 @@ def control(source: Path | list[Path], **given: Any) -> Answer:
 @flag("--doubles", help="Consider pairs of perturbations too.")
 @options.study
 @options.models
+@options.limits
+@options.workers
 @options.table("the batch")
 @options.as_json
 def suggest(**given: Any) -> Answer:
@@ -151,8 +144,8 @@ def suggest(**given: Any) -> Answer:
 
     A result folder gets suggestions.tsv and suggestions.json.
     """
-    found = pyinfer.suggest(**given)
-    return _analysed(found, None)._replace(remarks=found.claims)
+    found, code = until_interrupted(lambda: pyinfer.suggest(**given))
+    return _analysed(found, None)._replace(remarks=found.claims, exit=code)
 
 
 def _kept(source: Path | list[Path], stem: str, row: str) -> list[str]:

@@ -11,11 +11,13 @@ from click import argument, option
 import pyinfer
 from pyinfer.cli import options, summary
 from pyinfer.cli.options import FILE, flag
-from pyinfer.cli.output import Answer, Exit, Jobs
+from pyinfer.cli.output import Answer, Exit, Jobs, until_interrupted
 from pyinfer.model.options import Method
-from pyinfer.runtime.errors import Interrupted, UnsavedResult, notice
+from pyinfer.runtime.errors import UnsavedResult, notice
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from pyinfer.model.results import Enumeration
 
 commands = Jobs()
@@ -40,9 +42,7 @@ def infer(**given: Any) -> Answer:
     from pyinfer.formats.results.stored import summary_fields
 
     try:
-        result = pyinfer.infer(**given)
-    except Interrupted as interruption:
-        result = interruption.result
+        result, _ = until_interrupted(lambda: pyinfer.infer(**given))
     except UnsavedResult as error:
         if error.model_text:
             click.echo(error.model_text, nl=False)
@@ -64,6 +64,7 @@ def infer(**given: Any) -> Answer:
 @argument("model", type=FILE)
 @argument("evidence", type=FILE, nargs=-1, required=True, metavar="EVIDENCE...|STUDY")
 @options.study_options
+@options.time
 @option("--rows", is_flag=True, help="Print each row's prediction and score as TSV.")
 @options.as_json
 def score(rows: bool, **given: Any) -> Answer:
@@ -81,9 +82,9 @@ def score(rows: bool, **given: Any) -> Answer:
 @options.as_json
 def explain(**given: Any) -> Answer:
     """Name the rows and mechanisms that contradict each other."""
-    found = pyinfer.explain(**given)
+    found, code = until_interrupted(lambda: pyinfer.explain(**given))
     conflicts = [conflict._asdict() for conflict in found.conflicts]
-    return Answer(summary.explanation_lines(found), lambda: vars(found) | {"conflicts": conflicts})
+    return Answer(summary.explanation_lines(found), lambda: vars(found) | {"conflicts": conflicts}, exit=code)
 
 
 @commands.command("enumerate")
@@ -98,7 +99,7 @@ def explain(**given: Any) -> Answer:
 @options.as_json
 def enumerate_models(**given: Any) -> Answer:
     """List or count every model that fits."""
-    return _enumerated(pyinfer.enumerate_models(**given), listed=not given.keys() & {"out", "count"})
+    return _enumerated(lambda: pyinfer.enumerate_models(**given), listed=not given.keys() & {"out", "count"})
 
 
 @commands.command()
@@ -123,19 +124,21 @@ def encode(**given: Any) -> Answer:
 @argument("files", type=FILE, nargs=-1, required=True, metavar="FILE.lp...")
 @option("--limit", type=int, metavar="N", help="Stop after this many models.")
 @option("--effort", type=float, help="A multiple of the default amount of work.  [default: 1]")
-@option("--time", type=float, metavar="SECONDS", help="Stop solving after this time.")
+@options.limits
 @options.as_json
 def solve(**given: Any) -> Answer:
     """Solve an encoded study with your own constraints."""
-    return _enumerated(pyinfer.solve(**given), listed=True)
+    return _enumerated(lambda: pyinfer.solve(**given), listed=True)
 
 
-def _enumerated(found: Enumeration, listed: bool) -> Answer:
+def _enumerated(job: Callable[[], Enumeration], listed: bool) -> Answer:
+    found, code = until_interrupted(job)
+
     def fields() -> dict[str, object]:
         models = {"models": [model.formulas() for model in found.models]} if listed else {}
         return {**found.details, "count": found.count, "complete": found.complete, "claims": found.claims, **models}
 
-    return Answer(summary.enumeration_lines(found, listed), fields)
+    return Answer(summary.enumeration_lines(found, listed), fields, exit=code)
 
 
 @commands.command()

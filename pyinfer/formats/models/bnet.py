@@ -11,6 +11,7 @@ from pyinfer.model.knowledge import Knowledge, Prior
 from pyinfer.model.network import MAX_NODES
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
+from pyinfer.runtime.stopping import ticking
 
 _HEADER = re.compile(r'"?targets?"?\s*[,;\t]\s*"?(factors?|functions?|rules?)"?\s*([,;\t]\s*"?probabilit\w*"?)?', re.I)
 _UPDATE = re.compile(r"(?:\d+\s*:)?([^=*]*)\*\s*=(.*)")  # with an optional rank
@@ -22,7 +23,7 @@ _HIDDEN = str.maketrans("()", "\N{MEDIUM LEFT PARENTHESIS ORNAMENT}\N{MEDIUM RIG
 
 def statements(text: str, source: str, comment: str = "#") -> Iterator[tuple[Location, str]]:
     """The lines that hold more than a comment."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(ticking(text.split("\n")), 1):
         if line := (re.split(comment, line, maxsplit=1)[0] if "#" in line else line).strip():
             yield Location(source, number), line
 
