@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -18,26 +20,43 @@ DATA = Path(os.environ.get("PYINFER_DATA", Path(__file__).resolve().parents[2] /
 
 
 class Process(NamedTuple):
-    fields: dict[str, Any]  # what --json printed
+    output: str
+    errors: str
     code: int
     cpu: float
     wall: float
     megabytes: float
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """What --json printed."""
+        if not self.output:
+            raise RuntimeError(self.errors)
+        return json.loads(self.output)
 
-def run_cli(*arguments: object, cwd: Path | None = None) -> Process:
-    """Run a pyinfer command with --json as a process of its own."""
-    command = [sys.executable, "-m", "pyinfer", *map(str, arguments), "--json"]
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+
+def run_process(arguments: Sequence[object], cwd: Path | None = None, interrupt: float | None = None) -> Process:
+    """Run a pyinfer command as a process of its own. It gets Ctrl-C after `interrupt` seconds, and is killed later."""
+    command = [sys.executable, "-m", "pyinfer", *map(str, arguments)]
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
         child = subprocess.Popen(command, cwd=cwd, stdout=output, stderr=errors)
+        signals = ((interrupt, signal.SIGINT), (interrupt + 20, signal.SIGKILL)) if interrupt else ()
+        timers = [threading.Timer(delay, os.kill, (child.pid, number)) for delay, number in signals]
+        for timer in timers:
+            timer.start()
         _, status, usage = os.wait4(child.pid, 0)
         wall, child.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        for timer in timers:
+            timer.cancel()
         output.seek(0)
         errors.seek(0)
-        if not (text := output.read()):
-            raise RuntimeError(errors.read().decode())
-    return Process(json.loads(text), child.returncode, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+        cpu = usage.ru_utime + usage.ru_stime
+        return Process(output.read(), errors.read(), child.returncode, cpu, wall, usage.ru_maxrss / 1024)
+
+
+def run_cli(*arguments: object, cwd: Path | None = None) -> Process:
+    return run_process([*arguments, "--json"], cwd)
 
 
 def cpu_time(job: Callable[[], T]) -> tuple[T, float]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import pyinfer
 from benchmarks.common import DATA, cpu_clock, cpu_time, print_table
-from pyinfer.formats.models.bnet import format_bnet
+from benchmarks.networks import generate
 from pyinfer.formats.models.networks import read_prior
 
 
@@ -55,37 +55,6 @@ def with_false_edges(case: Case, share: float, scratch: Path) -> Case:
     lines = [*(f"{source}\t{sign}\t{target}" for source, target, sign in [*edges, *false]), *prior.nodes]
     (scratch / "false.sif").write_text("\n".join(lines) + "\n")
     return case._replace(graph=scratch / "false.sif")
-
-
-def generate(folder: Path, nodes: int, rows: int, seed: int = 0) -> None:
-    """A random signalling network, mostly feed-forward with some local feedback, and rows simulated from it."""
-    rng, inputs = random.Random(seed), max(2, nodes // 25)
-    names = [f"n{i}" for i in range(nodes)]
-    rules = {name: name for name in names[:inputs]}
-    for i in range(inputs, nodes):
-        sources = {rng.randrange(max(0, i - 100), i) for _ in range(rng.choice([1, 1, 2, 2, 3, 4]))}
-        sources |= {min(nodes - 1, i + rng.randint(1, 20))} - {i} if rng.random() < 0.05 else set()
-        first, *others = (rng.choice(["", "", "!"]) + names[s] for s in rng.sample(sorted(sources), len(sources)))
-        for literal in others:
-            first = f"{literal} {rng.choice('&|')} ({first})"
-        rules[names[i]] = first
-    model = pyinfer.read_network(rules)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "graph.sif").write_text("".join(f"{s}\t{sign}\t{t}\n" for s, t, sign in model.edges()))
-    (folder / "true.bnet").write_text(format_bnet(model))
-    for part, count in (("train", rows), ("valid", rows // 4)):
-        asked = []
-        for _ in range(count // 8):
-            clamped = [*names[:inputs], *rng.sample(names[inputs:], rng.randint(0, 3))]
-            condition = ",".join(f"{name}={rng.randrange(2)}" for name in clamped)
-            asked += [f"{condition}\t{name}" for name in rng.sample(names[inputs:], 8)]
-        table = folder / f"{part}-1.tsv"
-        table.write_text("Perturbation\tNode\tOutcome\n" + "".join(f"{row}\tON\n" for row in asked))
-        means = [row.predicted for row in pyinfer.score(model, table).rows]
-        labels = [
-            {0: "OFF", 1: "ON"}.get(p, "OFF/Some" if p < 0.25 else "Some/ON" if p > 0.75 else "Some") for p in means
-        ]
-        table.write_text("Perturbation\tNode\tOutcome\n" + "".join(f"{r}\t{x}\n" for r, x in zip(asked, labels)))
 
 
 def main(arguments: list[str]) -> None:

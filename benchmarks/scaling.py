@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pyinfer
 from benchmarks.common import DATA, cpu_time, print_table, run_cli
-from benchmarks.recovery import generate
+from benchmarks.networks import generate
 
 ABA = ("infer", "data/ABA_A.json")
 

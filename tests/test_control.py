@@ -117,7 +117,7 @@ def test_ctrl_c_keeps_the_smaller_sets(models, monkeypatch):
 
     monkeypatch.setattr(misses.Misses, "works", interrupting)
     with pytest.raises(pyinfer.Interrupted) as caught:
-        pyinfer.control([{"A": "1", "B": "1", "C": "A | B", "Growth": "C"}] * models, "Growth=0")
+        pyinfer.control([{"A": "1", "B": "1", "C": "A | B", "Growth": "C"}] * models, "Growth=0", jobs=1)
     found = caught.value.result
     assert (listed(found), found.complete, found.complete_size) == ({frozenset([("C", 0)]): 1}, False, 1)
     assert found.claims[0].status == "undecided"

@@ -17,7 +17,7 @@ import pytest
 from numba.core import caching, config, event
 
 import pyinfer
-from benchmarks.recovery import generate
+from benchmarks.networks import generate
 from pyinfer.asp.core import sat
 from pyinfer.heuristics.genetic.search import Genetics
 from pyinfer.inference import enumerating

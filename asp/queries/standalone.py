@@ -83,8 +83,8 @@ class _Exported:
                 required=required,
                 necessary=necessary,
                 groups=tuple(dict.fromkeys(map(frozenset, members))),
-                constants=constants,
-                may_be_input=node in inputs,
+                constants=frozenset([0, 1]) if node in choices else constants,
+                may_be_input=node in inputs or node in choices,
                 choices=choices.get(node),
                 canalising=node in canalising,
             )

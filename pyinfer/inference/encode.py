@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Unpack, get_args
+from typing import Literal, Unpack, cast, get_args
 
 from pyinfer.asp.queries.export import Export, as_clauses, as_program
 from pyinfer.asp.queries.standalone import Files
@@ -79,6 +79,8 @@ def _search(program: Files, count: int, run: Run) -> list[Network] | None:
         # Its errors are about constraints that only the solver can follow, or about the time.
         with suppress(InputError), muted():
             result = infer_study(outline.study, request, run.part(SEARCH_SHARE, {"simplify": False}))
-            fits = [model for model in result.models if outline.admits(model)] if result.fits else []
+            fits = (
+                [model for model in cast(list[Network], result.models) if outline.admits(model)] if result.fits else []
+            )
             return fits if len(fits) == count else None
     return None

@@ -1,15 +1,21 @@
 import json
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pyinfer.cli import options
+from pyinfer.cli.output import Exit
 from pyinfer.runtime.errors import LimitError, notice
+from pyinfer.runtime.stopping import Stopped, obeying, ticking
+
+if TYPE_CHECKING:
+    from pyinfer.runtime.run import Run
 
 NOUNS = {
     "trap": "minimal trap space",
@@ -37,16 +43,38 @@ MOST_COLUMNS = 16  # up to here, a node per line is the easier to read
     "--limit", type=click.IntRange(0), default=100_000, show_default=True, help="List at most this many; 0 lists all."
 )
 @click.option("--effort", type=float, help="A multiple of the work allowed for counting.  [default: 1]")
+@options.time
 @options.as_json
 def command(
-    model: Path, clamps: tuple[str, ...], start: tuple[str, ...], count: bool, limit: int, as_json: bool, **rest: Any
+    model: Path,
+    clamps: tuple[str, ...],
+    start: tuple[str, ...],
+    count: bool,
+    limit: int,
+    as_json: bool,
+    time: float | None,
+    **rest: Any,
 ) -> None:
     """List or count the attractors of a model."""
-    from pyinfer.analysis.attractors import Attractors, attractors
-    from pyinfer.analysis.level_spaces import LevelSpaces
+    from pyinfer.analysis.attractors import attractors
+    from pyinfer.runtime.run import Run
 
     sys.set_int_max_str_digits(0)  # 2 ** 15000 attractors are no error
-    found = attractors(model, ",".join(clamps), start=",".join(start), **options.given(rest))
+    run = Run({"time": math.inf if time is None else time, "jobs": 1})
+    with run.needing("the attractors were counted" if count else "the model was read"):
+        found = attractors(model, ",".join(clamps), start=",".join(start), **options.given(rest))
+        total = found.count if count else None  # before anything is printed, since counting may fail
+    with run, obeying(run.stop):
+        _print(found, total, limit, as_json, run)
+    if run.interrupted:
+        sys.exit(Exit.INTERRUPTED)
+
+
+def _print(found: Any, total: int | None, limit: int, as_json: bool, run: "Run") -> None:
+    """Only the `total`, if there is one."""
+    from pyinfer.analysis.attractors import Attractors
+    from pyinfer.analysis.level_spaces import LevelSpaces
+
     stream: Iterator[Any]
     more: dict[str, Any] = {}
     if isinstance(found, Attractors):
@@ -57,18 +85,26 @@ def command(
     else:
         stream, proved = iter(found.attractors if as_json else found.cycles), found.complete
         more = {"settled": found.settled, "claims": found.claims}
-    total: int | None = found.count if count else None  # before anything is printed, since counting may fail
-    listed = _print_listing(found.nodes, found.kind, () if count else islice(stream, limit or None), as_json)
-    if cut := not count and next(stream, None) is not None:
-        with suppress(LimitError):
-            total = found.count
-        notice(f"incomplete: listed {listed:,} of {f'{total:,}' if total else 'more'}; --limit 0 lists all")
+    cut = total is None
+
+    def wanted() -> Iterator[Any]:
+        nonlocal cut
+        with suppress(Stopped):
+            yield from islice(ticking(stream), limit or None)
+            cut = next(stream, None) is not None
+
+    listed = _print_listing(found.nodes, found.kind, wanted() if cut else (), as_json)
+    if cut:
+        with suppress(LimitError, Stopped):
+            total = None if run.stop else found.count
+        rest, why = ("perhaps more", run.cause) if run.stop else ("more", "--limit 0 lists all")
+        notice(f"incomplete: listed {listed:,} of {f'{total:,}' if total else rest}; {why}")
     number, counted = total or listed, not cut or total is not None
     if as_json:
         fields = {"count": number, "counted": counted, "complete": proved and not cut} | more
         click.echo("], " + json.dumps(fields)[1:])
     else:
-        bound = "over " if not counted else "" if proved else "at least "
+        bound = "" if counted and proved else "at least " if counted or run.stop else "over "
         click.echo("\n".join([f"{bound}{number:,} {NOUNS[found.kind]}{'s' * (number != 1)}", *more.get("claims", ())]))
 
 
