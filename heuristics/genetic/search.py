@@ -18,6 +18,7 @@ from pyinfer.model.space import ModelSpace
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Round, Run, Stage
+from pyinfer.runtime.stopping import tick
 
 SEARCH_WORK, SIMPLIFYING_WORK, GLANCING_WORK = 3.6e9, 2e8, 1e8  # at effort 1
 FIRST_REFINEMENT, LONGEST_REFINEMENT, SIMPLIFYING_SWEEPS = 30, 20_000, 100  # in sweeps
@@ -150,6 +151,7 @@ class GeneticSearch:
         """The first model without the edges that close its loops, as far as mechanisms allow: cheap to score."""
         rules, index = dict(self.codec.first), self.codec.wiring.index
         for node, place in index.items():
+            tick()
             for source in [name for name in rules[node].signs if index[name] >= place]:
                 forms = (rules[node].substitute({source: Rule.always(value)}) for value in (0, 1))
                 rules[node] = next(filter(self.codec.space[node].allows, forms), rules[node])

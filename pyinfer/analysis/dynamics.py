@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.means import TrapMeans
 from pyinfer.dynamics.multilevel import FREE, MAX_STEPS, LevelSimulator, held_levels
-from pyinfer.dynamics.wiring import Wiring, wire
+from pyinfer.dynamics.wiring import shared_wiring, wire
 from pyinfer.evidence.outcomes import CATEGORIES
 from pyinfer.evidence.trajectories import Trajectories
 from pyinfer.formats.evidence.conditions import parse_condition
@@ -68,11 +68,6 @@ class Dynamics(ABC, Generic[M]):
 
     def label(self, outcome: int) -> str:
         return list(CATEGORIES)[outcome]
-
-
-def shared_wiring(models: Sequence[Network], nodes: Sequence[str], watched: Sequence[str]) -> Wiring:
-    """One serves all models, so that conditions are packed once."""
-    return wire({node: sorted({x for m in models for x in m[node].signs}) for node in nodes}, watched)
 
 
 def _tell_unset(inputs: Iterable[str], conditions: Sequence[Condition], values: str) -> None:

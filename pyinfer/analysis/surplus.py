@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyinfer.analysis.committee import Committee, grouped
-from pyinfer.analysis.dynamics import TrapSpaces, shared_wiring
+from pyinfer.analysis.dynamics import TrapSpaces
 from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.lanes import LANES, unpack
 from pyinfer.dynamics.racing import Race
 from pyinfer.dynamics.trapspaces import new_exploration
+from pyinfer.dynamics.wiring import shared_wiring
 from pyinfer.evidence.steady_states import State, SteadyStates
 from pyinfer.model.evidence import Condition, overlay
 from pyinfer.model.findings import Claim

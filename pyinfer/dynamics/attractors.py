@@ -6,7 +6,7 @@ What cannot be answered within the work allowed raises LimitError: nothing is co
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -63,8 +63,18 @@ def count_attractors(network: Network, clamps: Clamps, kind: AttractorKind = "tr
         return count_combined(lengths)
 
 
-def mean_activity(network: Network, clamps: Clamps, nodes: Iterable[str]) -> dict[str, float]:
+def mean_activity(network: Network, clamps: Clamps, nodes: Sequence[str]) -> dict[str, float]:
     """The mean of each node over all minimal trap spaces, a free node counting a half."""
+    try:
+        return _means(network, clamps, nodes)
+    except LimitError:
+        if len(nodes) == 1:
+            raise
+    # One node's part of the network may be simple where that of all is not.
+    return {node: _means(network, clamps, [node])[node] for node in nodes}
+
+
+def _means(network: Network, clamps: Clamps, nodes: Sequence[str]) -> dict[str, float]:
     reduction = Reduction(network, clamps)
     wanted = {reduction.index[node]: node for node in nodes}
     # Parts that hold no wanted node multiply every count alike.

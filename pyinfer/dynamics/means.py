@@ -1,7 +1,7 @@
 """The means of nodes over the minimal trap spaces, under many conditions, by the cheapest method that finishes."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,7 @@ class TrapMeans:
         """(conditions, nodes)"""
         circuit = build_circuit(model, self._wiring)
         values = np.empty((len(self._packed.used), LANES, len(self._nodes)))
+        counted = cache(partial(self._count, model))
         for block, means in enumerate(values):
             memory = self._explore(circuit, self._packed, block)
             planes = memory.sizes[1]
@@ -54,10 +55,15 @@ class TrapMeans:
             spaces = counts[:, -1:]
             means[:] = (spaces + counts[:, 0:-1:2] - counts[:, 1:-1:2]) / (2 * np.maximum(spaces, 1))
             for lane in np.flatnonzero(unpack(memory.unfinished[0])).tolist():
-                tick(10 * len(model))
-                exact = mean_activity(model, dict(self._conditions[block * LANES + lane]), self._nodes)
-                means[lane] = [exact[node] for node in self._nodes]
+                condition = self._conditions[block * LANES + lane]
+                means[lane] = counted(frozenset(clamp for clamp in condition if clamp[0] in self._wiring.index))
         return values.reshape(-1, len(self._nodes))[: len(self._conditions)]
+
+    def _count(self, model: Network, condition: Condition) -> list[float]:
+        tick(10 * len(self._wiring.nodes))
+        part = Network({node: rule.without_idle() for node, rule in model.items() if node in self._wiring.index})
+        exact = mean_activity(part, dict(condition), self._nodes)
+        return [exact[node] for node in self._nodes]
 
     def _explore(self, circuit: Circuit, conditions: Conditions, block: int) -> Exploration:
         """The memory that holds the block's tallies."""

@@ -1,9 +1,11 @@
 """The order in which kernels visit nodes, and the nodes on which they branch."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from pyinfer.model.network import Network
 
 Regulators = Mapping[str, Collection[str]]
 
@@ -61,6 +63,11 @@ def wire(regulators: Regulators, observed: Iterable[str] | None = None) -> Wirin
             neighbours[source].append(node)
     kept = set(upstream(neighbours, observed))
     return Wiring(tuple(node for node in whole.nodes if node in kept), regulators)
+
+
+def shared_wiring(models: Sequence[Network], nodes: Sequence[str], watched: Sequence[str]) -> Wiring:
+    """One serves all models, so that conditions are packed once."""
+    return wire({node: sorted({x for m in models for x in m[node].signs}) for node in nodes}, watched)
 
 
 def upstream(regulators: Regulators, roots: Iterable[str]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -91,6 +92,20 @@ class Outcomes(Evidence[Experiment]):
         ranks are consecutive, and nodes come in the order of their first rows.
         """
         resting = frozenset((self.resting or dict.fromkeys(inputs, 0)).items())
+        if resting not in self._ranks:
+            self._ranks[resting] = self._rank(resting)
+        return self._ranks[resting]
+
+    @cached_property
+    def _ranks(self) -> dict[Condition, tuple[list[int], list[list[int]]]]:
+        """Every scoring asks for them."""
+        return {}
+
+    @cached_property
+    def labels(self) -> dict[Condition, str]:
+        return {condition: describe(condition) for condition in {row.condition for row in self.rows}}
+
+    def _rank(self, resting: Condition) -> tuple[list[int], list[list[int]]]:
         by_node: dict[str, dict[Condition | None, int]] = defaultdict(dict)
         keys = (None if row.flat else row.condition - resting for row in self.rows)
         own = [by_node[row.node].setdefault(key, len(by_node[row.node])) for row, key in zip(self.rows, keys)]

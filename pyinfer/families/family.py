@@ -12,7 +12,7 @@ from pyinfer.model.findings import Claim
 from pyinfer.model.network import Edge
 from pyinfer.model.options import Source
 from pyinfer.model.study import M, Space, Study
-from pyinfer.scoring.study import score_evidence
+from pyinfer.scoring.study import points_of
 
 S = TypeVar("S", bound=Space[Any])
 
@@ -99,8 +99,8 @@ class BaseFamily(ABC, Generic[S, M]):
 
     def knocked_out(self, models: Sequence[M], members: Sequence[int], sets: Sequence[Sequence[Trait]]) -> NDArray[Any]:
         """For each set of traits, the mean score of these members without it."""
-        scores = [[score_evidence(self.without(models[m], s), self.study).score for m in members] for s in sets]
-        return np.asarray(np.mean(scores, axis=1))
+        scores = [points_of([self.without(models[m], s) for s in sets], self.study) for m in members]
+        return np.asarray(np.mean(scores, axis=0))
 
 
 AnyFamily = BaseFamily[Any, Any]

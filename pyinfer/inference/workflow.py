@@ -136,18 +136,18 @@ def _simplify(finding: Finding, search: AnySearch) -> Finding:
     study, request, prover, model = search.study, search.request, search.prover, finding.models[0]
     if not (prover or search.simplifies) or not search.run.settings(Solving()).simplify:
         return finding
-    typical = search.simplifies and wants_typical(study, request)
+    typical = search.simplifies and wants_typical(study, request) and not search.run.stop
     if finding.settled and not typical:
         return finding
     if study.reference and not model.changed_from(study.reference) and request.minimise != "literals":
         return finding
     scored, auto = search.score(model), request.method == "auto"
-    if search.simplifies and request.method != "exact":
+    if search.simplifies and request.method != "exact" and not search.run.stop:
         if prover and scored.fits and auto and not typical and (settled := prover.settled_at_once(finding)):
             return settled
         simpler = search.simplify(finding, (1.0 if request.models == 1 else 0.5) * (0.5 if scored.fits else 1.0))
         # A search takes short cuts, and does not see a row of weight 0.
-        again = search.score(simpler)
+        again = scored if simpler == model else search.score(simpler)
         if again.score >= scored.score * (1 - 1e-12) and again.fits >= scored.fits and search.admitted([simpler]):
             finding, scored = replace(finding, models=[simpler]), again
     if typical:

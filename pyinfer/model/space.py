@@ -6,13 +6,14 @@ from functools import cached_property
 from itertools import combinations, product
 
 from pyinfer.model.canalising import canalising_layers
-from pyinfer.model.function import MAX_REGULATORS
 from pyinfer.model.network import Edge, Network
 from pyinfer.model.rule import Literal, Rule, Term
 from pyinfer.model.study import BooleanSpace, Study
 from pyinfer.model.tissue import Tissue
 from pyinfer.runtime.errors import LimitError
 
+# Of many candidate regulators most are false, and a guess that uses them all has attractors beyond counting.
+MANY_REGULATORS, FEW_REGULATORS = 16, 3
 REPAIR_ATTEMPTS = 20_000
 
 
@@ -108,7 +109,7 @@ class RuleSpace:
             return next(filter(self.allows, self.choices), None)
         drafts = [] if rule is None else [[term & set(self.literals) for term in rule.primes() or []]]
         core = [frozenset([literal]) for literal in self.literals if literal not in self.pool]
-        core = core[:MAX_REGULATORS] if len(self.regulators) > MAX_REGULATORS else core
+        core = core[:FEW_REGULATORS] if len(core) > MANY_REGULATORS else core
         return next(filter(self.allows, self._repairs([*drafts, self._default(core)])), None)
 
     def _default(self, singles: list[Term]) -> list[Term]:

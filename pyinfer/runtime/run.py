@@ -197,7 +197,7 @@ class Run:
     def needing(self, what: str) -> Iterator[None]:
         """For work without which the job has no result; it gets a moment more than the time."""
         try:
-            with obeying(self.stop, LAST_SECONDS):
+            with obeying(self.stop, LAST_SECONDS, final=True):
                 yield
         except Stopped:
             raise self.cut_short(what) from None

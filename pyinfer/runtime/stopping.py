@@ -9,7 +9,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial, wraps
@@ -56,6 +56,7 @@ class _Watch:
     grace: float
     work: float  # that `tick` may still spend
     on_tick: Callable[[], object] = bool
+    final: bool = False
     overdue: float = math.inf  # on the clock; known once the stop has been seen
 
     def check(self) -> None:
@@ -71,14 +72,31 @@ _watch = ContextVar("watch", default=_UNWATCHED)
 
 @contextmanager
 def obeying(
-    stop: Stop, grace: float = GRACE_SECONDS, work: float = math.inf, on_tick: Callable[[], object] | None = None
+    stop: Stop,
+    grace: float = GRACE_SECONDS,
+    work: float = math.inf,
+    on_tick: Callable[[], object] | None = None,
+    final: bool = False,
 ) -> Iterator[None]:
-    """`work` limits the ticks inside, whatever the time; so it ends them at the same point in every run."""
-    token = _watch.set(_Watch(stop, grace, work, on_tick or _watch.get().on_tick))
+    """`work` limits the ticks inside, whatever the time; so it ends them at the same point in every run.
+
+    What is `final` goes to the user, and no proof rests on it; it may leave out what is `optional`.
+    """
+    token = _watch.set(_Watch(stop, grace, work, on_tick or _watch.get().on_tick, final))
     try:
         yield
     finally:
         _watch.reset(token)
+
+
+@contextmanager
+def optional() -> Iterator[None]:
+    """For work that only improves on an answer. In a `final` one it is the first to end, and the rest goes on."""
+    with ExitStack() as stack:
+        if _watch.get().final:
+            stack.enter_context(suppress(Stopped))
+            stack.enter_context(obeying(current_stop()))
+        yield
 
 
 def current_stop() -> Stop:
@@ -93,10 +111,10 @@ def tick(microseconds: float = 0) -> None:
     watch.check()
 
 
-def ticking(items: Iterable[T]) -> Iterator[T]:
+def ticking(items: Iterable[T], every: int = 2000) -> Iterator[T]:
     """For a long run of small jobs, such as the lines of a file."""
     for number, item in enumerate(items, 1):
-        if not number % 2000:
+        if not number % every:
             tick()
         yield item
 

@@ -6,7 +6,8 @@ so the next one costs only the rows whose prediction differs.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from pyinfer.dynamics.circuit import Circuit, Conditions, build_circuit, build_c
 from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lanes, pack, store, unpack
 from pyinfer.dynamics.means import TrapMeans, plain_work
 from pyinfer.dynamics.trapspaces import PLANES, Exploration, explore, new_exploration
-from pyinfer.dynamics.wiring import Wiring, wire
+from pyinfer.dynamics.wiring import Wiring, shared_wiring, wire
 from pyinfer.evidence.outcomes import Experiment, Outcomes
-from pyinfer.model.evidence import Condition, describe
+from pyinfer.model.evidence import Condition
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.model.network import Network
 from pyinfer.runtime.jit import inline, kernel
@@ -206,7 +207,7 @@ def score(network: Network, evidence: Outcomes) -> Score:
         row = experiments[position]
         limits = tuple(name for other in above[starts[rank] : starts[rank + 1]] for name in short.get(other, ()))
         points = row.weight * share * float(sheet.ranks[rank, 2])
-        labels = (row.id, describe(row.condition), row.node, row.outcome.label)
+        labels = (row.id, evidence.labels[row.condition], row.node, row.outcome.label)
         scored[position] = RowScore(
             *labels, predicted, row.weight, share, points, limits, row.note, evidence.kind, share == 1
         )
@@ -214,6 +215,13 @@ def score(network: Network, evidence: Outcomes) -> Score:
     errors = [(row.weight, 1 - row.agreement) for row, given in zip(rows, experiments) if given.outcome.measured]
     weight = sum(weight for weight, _ in errors)
     return Score.of(rows, {"mse": math.fsum(w * error for w, error in errors) / weight} if weight else {})
+
+
+def points(networks: Sequence[Network], evidence: Outcomes) -> Iterator[float]:
+    wiring = shared_wiring(networks, networks[0].nodes, evidence.observed)
+    arrays = cache(partial(build_outcomes, evidence, wiring))
+    for network in networks:
+        yield add_up(_sheet_on(wiring, arrays(frozenset(network.inputs)), network, evidence))[0]
 
 
 def fits(network: Network, evidence: Outcomes) -> bool:
@@ -231,7 +239,11 @@ def in_table_order(sheet: Scoresheet) -> list[float]:
 
 def _filled_sheet(network: Network, evidence: Outcomes) -> Scoresheet:
     wiring = wire({node: rule.signs for node, rule in network.items()}, evidence.observed)
-    sheet = new_scoresheet(outcomes := build_outcomes(evidence, wiring, network.inputs), wiring)
+    return _sheet_on(wiring, build_outcomes(evidence, wiring, network.inputs), network, evidence)
+
+
+def _sheet_on(wiring: Wiring, outcomes: OutcomeArrays, network: Network, evidence: Outcomes) -> Scoresheet:
+    sheet = new_scoresheet(outcomes, wiring)
     circuit, blocks = build_circuit(network, wiring), len(sheet.planes)
     hard: dict[Condition, dict[int, str]] = defaultdict(dict)
     for block in range(blocks):

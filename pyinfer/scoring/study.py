@@ -4,6 +4,7 @@ A kind of evidence is scored by the function `score(model, block)` of the module
 """
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from pyinfer.model.findings import Model, Score
 from pyinfer.model.study import AnyStudy
 from pyinfer.runtime.errors import listing
 from pyinfer.runtime.plugins import plugin
+from pyinfer.runtime.stopping import ticking
 
 
 def _score_block(model: Model, block: Evidence[Any], study: AnyStudy) -> Score:
@@ -46,6 +48,16 @@ def score_evidence(model: Model, study: AnyStudy) -> Score:
 def score_candidate(model: Model, study: AnyStudy) -> Score:
     """Of a model as searches see it."""
     return score_evidence(study.space.flatten(model), study)
+
+
+def points_of(models: Sequence[Model], study: AnyStudy) -> list[float]:
+    """The scores alone of flat models that are much alike, which a kind that has a function `points` gives sooner."""
+
+    def of_block(block: Evidence[Any]) -> Iterable[float]:
+        quick = None if block.hard else vars(plugin(__package__, block.kind)).get("points")
+        return quick(models, block) if quick else (_score_block(model, block, study).score for model in models)
+
+    return list(map(math.fsum, ticking(zip(*map(of_block, study.evidence)), every=1)))
 
 
 def fits_candidate(model: Model, study: AnyStudy) -> bool | None:

@@ -1,5 +1,6 @@
 """What the workflow asks of a search."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from pyinfer.model.findings import Model, Score
 from pyinfer.model.results import Finding
 from pyinfer.model.study import M, Study
 from pyinfer.runtime.run import Run
-from pyinfer.runtime.stopping import Stop, obeying
+from pyinfer.runtime.stopping import obeying
 from pyinfer.scoring.study import score_candidate, score_evidence
 
 if TYPE_CHECKING:  # clingo takes a while to import, and not every study needs it
@@ -44,7 +45,8 @@ class BaseSearch(ABC, Generic[S, M]):
         if model is self.study.reference:
             return self.before
         if id(model) not in self._scores:
-            with self.run.needing("one model was scored") if model == self.study.first_model else obeying(Stop()):
+            first, patient = model == self.study.first_model, obeying(self.run.stop, grace=math.inf, final=True)
+            with self.run.needing("one model was scored") if first else patient:
                 score = score_candidate(model, self.study)
             self._scores = dict([*self._scores.items()][-REMEMBERED:]) | {id(model): (model, score)}
         return self._scores[id(model)][1]
