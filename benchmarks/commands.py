@@ -3,11 +3,13 @@
 import argparse
 import contextlib
 import logging
+import math
 import multiprocessing
 import random
 import shlex
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,7 +99,9 @@ def jobs(nodes: int, shape: str) -> dict[str, Job]:
             lambda: pyinfer.infer(STUDY[0], "series.tsv", steps="sync", **kept),
         ),
         "explain": Job(f"explain {study}", lambda: pyinfer.explain(*STUDY)),
-        "enumerate --count": Job(f"enumerate {study} --count", lambda: pyinfer.enumerate_models(*STUDY, count=True)),
+        "enumerate --count": Job(
+            f"enumerate {study} --count --limit 100", lambda: pyinfer.enumerate_models(*STUDY, count=True, limit=100)
+        ),
         "encode": Job(f"encode {study} --out s.lp --force", lambda: pyinfer.encode(*STUDY, out="s.lp", force=True)),
         "solve --limit 1": Job("solve s.lp --limit 1", lambda: pyinfer.solve(["s.lp"], limit=1)),
         "crossvalidate": Job(f"crossvalidate {study} --folds 2", lambda: pyinfer.cross_validate(*STUDY, folds=2)),
@@ -125,32 +129,35 @@ def takes(line: str, option: str) -> bool:
     return any(option in parameter.opts for parameter in cli.commands[line.split()[0]].params)
 
 
-def peer_seconds(peer: Call) -> float:
-    """In a process of its own, which can be ended; infinite if it is."""
-    found = multiprocessing.get_context("fork").Value("d", float("inf"))
-    child = multiprocessing.get_context("fork").Process(target=lambda: setattr(found, "value", cpu_time(peer)[1]))
-    child.start()
-    child.join(PEER_SECONDS)
+def apart(call: Call, patience: float | None = None) -> float:
+    """Its CPU seconds in a process of its own, which keeps this one small; infinite if it was ended.
+
+    With `patience` a quick one is run twice, to leave out the imports.
+    """
+    processes = multiprocessing.get_context("fork")
+    seconds = processes.Value("d", math.inf)
+
+    def run() -> None:
+        seconds.value = cpu_time(call)[1]
+        if patience and seconds.value < patience / 2:
+            seconds.value = cpu_time(call)[1]
+
+    (child := processes.Process(target=run)).start()
+    child.join(patience)
     child.kill()
-    return float(found.value)
+    return float(seconds.value)
 
 
 def speed(job: Job, patience: float) -> list[object]:
     """A command that has not ended by then is interrupted. Only a quick one is repeated through the API."""
     process = run_process(shlex.split(job.line) + ["--jobs=1"] * takes(job.line, "--jobs"), interrupt=patience)
+    best = job.sampled * min((apart(peer, PEER_SECONDS) for peer in job.peers), default=0)
+    peer = f"over {PEER_SECONDS * job.sampled}" if best == math.inf else best or "-"
     if process.code:
-        return [
-            {130: f"over {patience:g}"}.get(process.code, f"exit {process.code} at {process.cpu:.2g}"),
-            "-",
-            "-",
-            "-",
-        ]
-    quick = process.cpu < QUICK_SECONDS
-    if quick:  # leave out the imports
-        job.twin()
-    best = job.sampled * min(map(peer_seconds, job.peers), default=0)
-    peer = f"over {PEER_SECONDS * job.sampled}" if best == float("inf") else best or "-"
-    return [process.cpu, round(process.megabytes), cpu_time(job.twin)[1] if quick else "-", peer]
+        end = f"over {patience:g}" if process.code == 130 else f"exit {process.code} at {process.cpu:.2g}"
+        return [end, round(process.megabytes), "-", peer]
+    api = apart(job.twin, patience) if process.cpu < QUICK_SECONDS else "-"
+    return [process.cpu, round(process.megabytes), api, peer]
 
 
 def limits(job: Job, seconds: float) -> list[object]:
@@ -167,12 +174,12 @@ def limits(job: Job, seconds: float) -> list[object]:
 
 def measure(nodes: int, shape: str, given: argparse.Namespace) -> Iterator[list[object]]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(given.keep or folder):
-        prepare(nodes, shape)
+        apart(partial(prepare, nodes, shape))
         for name, job in jobs(nodes, shape).items():
-            if name.split()[0].rstrip(",") in (given.only or [name.split()[0].rstrip(",")]):
+            if not given.only or job.line.split()[0] in given.only:
                 yield [name, shape, nodes, *(limits(job, given.limits) if given.limits else speed(job, given.patience))]
-            if name == "infer --models 10" and len(list(Path().glob("out/models/*"))) == 0:
-                pyinfer.infer(*STUDY, models=10, time=10, out="out", force=True)
+            if name == "infer --models 10" and not Path("out/models").exists():
+                apart(partial(pyinfer.infer, *STUDY, models=10, time=10, out="out", force=True))
 
 
 def main(arguments: list[str]) -> None:

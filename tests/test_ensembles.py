@@ -7,9 +7,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from networks import brute_trap_spaces, clamps_on, networks
+from scipy.sparse import csr_array
 from studies import all_models, brute_fits, studies
 
 import pyinfer
+from pyinfer.analysis import clusters
 from pyinfer.analysis.clusters import distinguishing_sets
 from pyinfer.analysis.cross_validation import cross_validate
 from pyinfer.analysis.ensemble import ensemble
@@ -331,3 +333,17 @@ def test_bad_input_is_named(cli, tmp_path, arguments, message):
     write(tmp_path / "m.bnet", *(f"{node}, {rule}" for node, rule in GATES.items()))
     result = cli(*arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_silhouette_and_the_map_equal_those_of_scikit_learn(seed):
+    from sklearn.decomposition import KernelPCA
+    from sklearn.metrics import silhouette_score
+
+    rng = np.random.default_rng(seed)
+    distances = clusters.jaccard_distances(csr_array((rng.random((30, 12)) < 0.4).astype(float)))
+    labels = np.array([0, 1, 2, 3, *rng.integers(3, size=26)])  # one cluster has a single member
+    expected = silhouette_score(distances, labels, metric="precomputed")
+    assert clusters.silhouette(distances, labels) == pytest.approx(expected)
+    places = KernelPCA(2, kernel="precomputed").fit_transform(-distances / 2)
+    assert clusters.lay_out(distances, "mds", 0)[1] == pytest.approx(places)

@@ -4,7 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from networks import brute_trap_spaces, clamps_on, networks
 
-from pyinfer.dynamics import circuit
+from benchmarks.networks import generate
+from pyinfer import read_network
+from pyinfer.dynamics import circuit, means
+from pyinfer.dynamics.attractors import mean_activity
 from pyinfer.dynamics.circuit import build_circuit, build_conditions
 from pyinfer.dynamics.trapspaces import explore, new_exploration
 from pyinfer.dynamics.wiring import wire
@@ -60,3 +63,34 @@ def test_too_many_trap_spaces_are_refused_and_never_cut():
     assert list_trap_spaces(inputs, {}, 10**9) is None
     assert len(list_trap_spaces(inputs, {f"x{i}": 0 for i in range(3)}, 10**9)) == 2**11
     assert list_trap_spaces(inputs, {f"x{i}": 0 for i in range(3)}, 100) is None
+
+
+def brute_means(network, clamps):
+    spaces = np.array(brute_trap_spaces(network, clamps))
+    return np.where(spaces == 2, 0.5, spaces).mean(0)
+
+
+@pytest.mark.parametrize("terms", [64, 1], ids=["term lists", "BDDs"])
+@settings(max_examples=200)
+@given(networks(), st.data())
+def test_deduction_equals_brute_force_even_in_slices(terms, network, data):
+    conditions = data.draw(st.lists(clamps_on(network.nodes), min_size=1, max_size=3))
+    wiring = wire({node: rule.signs for node, rule in network.items()})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(circuit, "MAX_LISTED_TERMS", terms)
+        patch.setattr(means, "SLICE_WORK", 1)
+        patch.delattr(means, "mean_activity")
+        found = means.TrapMeans(wiring, [frozenset(c.items()) for c in conditions], network.nodes, True)(network)
+    assert found == pytest.approx(np.array([brute_means(network, clamps) for clamps in conditions]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_deduction_equals_the_solver_on_tangled_networks(seed, tmp_path, monkeypatch):
+    generate(tmp_path, nodes=150, rows=32, seed=seed, shape="tangled")
+    network = read_network(tmp_path / "true.bnet")
+    conditions = [{"n0": 1, "n1": 0, "n2": 1, "n3": 0, f"n{i}": i % 2} for i in range(10, 150, 20)]
+    wiring = wire({node: rule.signs for node, rule in network.items()})
+    monkeypatch.delattr(means, "mean_activity")
+    found = means.TrapMeans(wiring, [frozenset(c.items()) for c in conditions], network.nodes, True)(network)
+    expected = [list(map(mean_activity(network, c, network.nodes).get, network.nodes)) for c in conditions]
+    assert found == pytest.approx(np.array(expected))

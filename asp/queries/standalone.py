@@ -29,7 +29,7 @@ from pyinfer.scoring.study import fits_flat
 
 CHECKING_WORK = 1000  # per answer set, in about microseconds
 ON_RULES = (*RuleGuess.programs, "queries/simplicity")
-FACTS = re.compile(r"""(?<=\.\n)(?:[a-z_]+\((?:"[^"\\\n]*+"|\w++|,)++\)\.\n){20,}""")
+FACTS = re.compile(r"""(?<=\.\n)(?:[a-z_]+\((?:"(?:[^"\\\n]|\\["\\n])*+"|\w++|,)++\)\.\n){20,}""")
 
 
 class _Exported:

@@ -1,7 +1,7 @@
 """The genetic algorithm: crossover by node, bitstring mutation, local refinement of offspring, and elitism."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
 
@@ -14,7 +14,7 @@ from pyinfer.heuristics.genetic.offspring import TASK_WORK, Habitat, Offspring, 
 from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
-from pyinfer.model.space import ModelSpace
+from pyinfer.model.space import FEW_REGULATORS, ModelSpace
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.run import Round, Run, Stage
@@ -148,13 +148,20 @@ class GeneticSearch:
         return result._replace(state=result.state | {"gained": np.array(gained)}, finished=result.finished or stalled)
 
     def _untangled(self) -> Network:
-        """The first model without the edges that close its loops, as far as mechanisms allow: cheap to score."""
+        """The first model without the edges that close its loops, as far as mechanisms allow: cheap to score.
+
+        A rule that has no others takes some that it did not use.
+        """
         rules, index = dict(self.codec.first), self.codec.wiring.index
         for node, place in index.items():
             tick()
+            space = self.codec.space[node]
             for source in [name for name in rules[node].signs if index[name] >= place]:
                 forms = (rules[node].substitute({source: Rule.always(value)}) for value in (0, 1))
-                rules[node] = next(filter(self.codec.space[node].allows, forms), rules[node])
+                rules[node] = next(filter(space.allows, forms), rules[node])
+            forward = tuple(x for x in space.literals if index[x[0]] < place and x not in space.pool)
+            if forward and any(index[name] >= place for name in rules[node].signs):
+                rules[node] = replace(space, literals=forward[:FEW_REGULATORS]).repair() or rules[node]
         return Network(rules)
 
     def _simplification(self, state: Arrays, stage: Stage, ceiling: float, roaming: bool) -> Round:
