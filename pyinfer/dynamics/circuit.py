@@ -30,8 +30,9 @@ class Circuit(NamedTuple):
     code: NDArray[np.int32]
     decisions: Rows  # (2 * (largest BDD + 2),) scratch
     feedback: NDArray[np.int32]
+    near: NDArray[np.int64]  # (nodes,) in the bit set of the nodes that n regulates, the word that n itself is in
     target_start: NDArray[np.int32]  # (nodes + 1,) node n owns targets[target_start[n]:target_start[n + 1]]
-    targets: NDArray[np.int64]  # (entries, 2) a word and a mask of the bit set of the nodes that n regulates
+    targets: NDArray[np.int64]  # (entries, 2) the number and the value of each other word
 
 
 class Conditions(NamedTuple):
@@ -73,11 +74,13 @@ def build_circuit(rules: Mapping[str, Rule], wiring: Wiring, spare: int = 0) -> 
         for source in wiring.regulators[node]:
             words = targets[wiring.index[source]]
             words[n >> 6] = words.get(n >> 6, 0) | 1 << (n & 63)
+    near = [words.pop(n >> 6, 0) for n, words in enumerate(targets)]
     return Circuit(
         np.array(span, np.int32).reshape(-1, 3),
         np.concatenate([np.array(code, np.int32), np.zeros(spare, np.int32)]),
         new_rows(2 * largest + 4),
         np.array(wiring.feedback, np.int32),
+        np.array(near, np.uint64).view(np.int64),
         np.cumsum([0, *map(len, targets)], dtype=np.int32),
         np.array([entry for words in targets for entry in words.items()], np.uint64).reshape(-1, 2).view(np.int64),
     )

@@ -7,10 +7,10 @@ rows, for the lanes in which a clamp takes the place of a node's rule.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit, apply_rule
 from pyinfer.dynamics.lanes import Lanes, Rows, any_lane, load, lowest_bit, new_rows, no_lanes, store
+from pyinfer.dynamics.propagation import Dirty, wake_in_sweep
 from pyinfer.runtime.jit import inline, subroutine
 
 DIGITS = 14  # of a number of steps
@@ -23,14 +23,16 @@ class Walker(NamedTuple):
     space: Rows  # (2 * nodes + 2,) the subspace that was last opened
     pull: Rows  # (2 * nodes + 2,) the lanes in which a rule is surely on, and surely off, in that subspace
     frozen: Rows  # (nodes,)
-    dirty: NDArray[np.int64]  # (words,) the nodes whose rule must be applied again
+    dirty: Dirty  # of one depth
     steps: Rows  # (DIGITS + 1,) a binary counter of the steps left, and the lanes in which it is not 0
 
 
 def new_walker(nodes: int) -> Walker:
     state, held, space, pull = (new_rows(2 * nodes + 2) for _ in range(4))
     state[-2] = space[-2] = ~np.uint64(0)
-    return Walker(state, held, space, pull, new_rows(nodes), np.zeros(nodes // 64 + 1, np.int64), new_rows(DIGITS + 1))
+    return Walker(
+        state, held, space, pull, new_rows(nodes), np.zeros((1, nodes // 64 + 1), np.int64), new_rows(DIGITS + 1)
+    )
 
 
 @inline
@@ -57,25 +59,24 @@ def spread(circuit: Circuit, walker: Walker, afresh: bool) -> int:
     space, dirty, work, before = walker.space, walker.dirty, 0, -1
     for node in range(len(walker.frozen)):
         put(space, node, load(walker.state, 2 * node))
-        dirty[node >> 6] |= 1 << (node & 63)
+        dirty[0, node >> 6] |= 1 << (node & 63)
         if afresh:
             store(walker.frozen, node, no_lanes())
     while work != before:
         before = work
-        for word in range(len(dirty)):
-            ahead = -1
-            while dirty[word] & ahead:
-                bit = lowest_bit(dirty[word] & ahead)
-                dirty[word] &= ~(1 << bit)
-                ahead, node, work = -2 << bit, 64 * word + bit, work + 1
+        for word in range(dirty.shape[1]):
+            ahead, behind = dirty[0, word], 0
+            while ahead:
+                bit = lowest_bit(ahead)
+                ahead, node, work = ahead & ahead - 1, 64 * word + bit, work + 1
                 on, off = pull_on(circuit, walker, node, space)
                 store(walker.pull, 2 * node, on), store(walker.pull, 2 * node + 1, off)
                 was_on, was_off = load(space, 2 * node), load(space, 2 * node + 1)
                 freed = ((was_on & ~on) | (was_off & ~off)) & ~load(walker.frozen, node)
                 if any_lane(freed):
                     store(space, 2 * node, was_on & ~freed), store(space, 2 * node + 1, was_off & ~freed)
-                    for t in range(circuit.target_start[node], circuit.target_start[node + 1]):
-                        dirty[circuit.targets[t, 0]] |= circuit.targets[t, 1]
+                    ahead, behind = wake_in_sweep(circuit, node, dirty, 0, ahead, behind)
+            dirty[0, word] = behind
     return work + len(walker.frozen) // 4
 
 

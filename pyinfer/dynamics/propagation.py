@@ -15,9 +15,18 @@ Dirty = NDArray[np.int64]  # (depth, words) the nodes whose rule must be applied
 
 
 @inline
+def wake_in_sweep(circuit: Circuit, node: int, dirty: Dirty, depth: int, ahead: int, behind: int) -> tuple[int, int]:
+    """A sweep keeps its word in registers, since each step waits for it: the nodes `ahead`, and those `behind`."""
+    for t in range(circuit.target_start[node], circuit.target_start[np.uint32(node + 1)]):
+        dirty[np.uint32(depth), np.uint64(circuit.targets[np.uint32(t), 0])] |= circuit.targets[np.uint32(t), 1]
+    later = -2 << (np.int64(node) & 63)
+    return ahead | circuit.near[node] & later, behind | circuit.near[node] & ~later
+
+
+@inline
 def wake_targets(circuit: Circuit, node: int, dirty: Dirty, depth: int) -> None:
-    for t in range(circuit.target_start[node], circuit.target_start[node + 1]):
-        dirty[depth, np.uint64(circuit.targets[np.uint32(t), 0])] |= circuit.targets[np.uint32(t), 1]
+    ahead, behind = wake_in_sweep(circuit, node, dirty, depth, 0, 0)
+    dirty[depth, node >> 6] |= ahead | behind
 
 
 @inline
@@ -34,11 +43,10 @@ def propagate(circuit: Circuit, clamped: Rows, first: int, state: Rows, dirty: D
     while work != before:
         before = work
         for word in range(dirty.shape[1]):
-            ahead = -1
-            while dirty[depth, word] & ahead:
-                bit = lowest_bit(dirty[depth, word] & ahead)
-                dirty[depth, word] &= ~(1 << bit)
-                ahead = -2 << bit
+            ahead, behind = dirty[np.uint32(depth), np.uint32(word)], 0
+            while ahead:
+                bit = lowest_bit(ahead)
+                ahead &= ahead - 1
                 node = np.uint32(64 * word + bit)
                 on, off = apply_rule(circuit, node, state, base)  # type: ignore[arg-type]
                 row = base + 2 * np.int64(node)
@@ -48,7 +56,8 @@ def propagate(circuit: Circuit, clamped: Rows, first: int, state: Rows, dirty: D
                 work += _rule_work(circuit, node)  # type: ignore[arg-type]
                 if any_lane(lost_on | lost_off):
                     store(state, row, was_on ^ lost_on), store(state, row + 1, was_off ^ lost_off)
-                    wake_targets(circuit, node, dirty, depth)  # type: ignore[arg-type]
+                    ahead, behind = wake_in_sweep(circuit, node, dirty, depth, ahead, behind)  # type: ignore[arg-type]
+            dirty[np.uint32(depth), np.uint32(word)] = behind
     return work
 
 

@@ -99,7 +99,7 @@ class BaseFamily(ABC, Generic[S, M]):
 
     def knocked_out(self, models: Sequence[M], members: Sequence[int], sets: Sequence[Sequence[Trait]]) -> NDArray[Any]:
         """For each set of traits, the mean score of these members without it."""
-        scores = [points_of([self.without(models[m], s) for s in sets], self.study) for m in members]
+        scores = [list(points_of([self.without(models[m], s) for s in sets], self.study)) for m in members]
         return np.asarray(np.mean(scores, axis=0))
 
 

@@ -1,6 +1,8 @@
 """From the draft to a result: which rules changed, and what each change earns."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
@@ -10,10 +12,11 @@ from pyinfer.model.results import Change, Changes
 from pyinfer.model.rewording import in_words, respelt
 from pyinfer.model.study import AnyStudy
 from pyinfer.runtime.run import Stage
-from pyinfer.runtime.stopping import if_stopped
-from pyinfer.scoring.study import score_candidate
+from pyinfer.runtime.stopping import Stopped, if_stopped
+from pyinfer.scoring.study import points_of, score_evidence
 
 WEIGHING_WORK = 3e6  # in about microseconds
+MOST_PAIRS = 2000
 MOST_PARTNERS, PARTNER_SHARE = 3, 0.25  # a partner is needed for at least this share of a change's points
 
 
@@ -45,18 +48,17 @@ def weigh(
     `whole` is its score, and `wrong` are its newly wrong rows.
     Single changes come first; pairs are tried as far as the budget goes.
     """
-    draft, score = study.reference, _scorer(model, study, stage)
-    assert isinstance(draft, Network)
+    undoing = _Undoing(model, study, stage)
+    draft, score = undoing.draft, undoing.score
     nodes = model.changed_from(draft)
     undone = {node: without for node in nodes if stage.fraction < 1 and (without := score((node,)))}
     points = {node: whole.score - other.score for node, other in undone.items() if not other.broken}
     tolerance = ROUNDING * whole.max_score
     together: dict[str, dict[str, float]] = {node: {} for node in nodes}
-    for pair in sorted(combinations(points, 2), key=lambda pair: -min(map(points.__getitem__, pair))):
-        if stage.fraction >= 1 or not (neither := score(pair)):
-            break
+    pairs = sorted(combinations(points, 2), key=lambda pair: -min(map(points.__getitem__, pair)))
+    for pair, neither in zip(pairs, undoing.points(pairs)):
         # What both earn only together is lost with either, and so counts twice in their sum.
-        overlap = sum(map(points.__getitem__, pair)) - (whole.score - neither.score)
+        overlap = sum(map(points.__getitem__, pair)) - (whole.score - neither)
         for node, other in (pair, pair[::-1]):
             if overlap > max(tolerance, PARTNER_SHARE * points[node]):
                 together[node][other] = overlap
@@ -84,17 +86,25 @@ def weigh(
     return sorted(changes, key=lambda change: (not change.needed_for, -round(change.points or 0, 9)))
 
 
-def _scorer(model: Network, study: AnyStudy, stage: Stage) -> Callable[[Sequence[str]], Score | None]:
+class _Undoing:
     """Scores the model with the draft's rules at some nodes, while there is time."""
-    draft, solved = study.reference, sum(block.observed is None for block in study.evidence)
-    assert isinstance(draft, Network)
-    work = 300 + 10 * len(study.rows) + 20 * len(model) * (1 + solved * len(study.rows))
+
+    def __init__(self, model: Network, study: AnyStudy, stage: Stage) -> None:
+        assert isinstance(study.reference, Network)
+        self.model, self.draft, self.study, self.stage = model, study.reference, study, stage
+        solved = sum(block.observed is None for block in study.evidence)
+        self.work = 300 + 10 * len(study.rows) + 20 * len(model) * (1 + solved * len(study.rows))
+
+    def _undone(self, nodes: Sequence[str]) -> Any:
+        return self.study.space.flatten(Network({**self.model, **{node: self.draft[node] for node in nodes}}))
 
     @if_stopped(None)
-    def score(nodes: Sequence[str]) -> Score | None:
-        if stage.stop:
-            return None
-        stage.spent += work
-        return score_candidate(Network({**model, **{node: draft[node] for node in nodes}}), study)
+    def score(self, nodes: Sequence[str]) -> Score | None:
+        self.stage.spent += self.work
+        return None if self.stage.stop else score_evidence(self._undone(nodes), self.study)
 
-    return score
+    def points(self, sets: Sequence[Sequence[str]]) -> Iterator[float]:
+        """For the first sets, as far as the budget goes."""
+        most = 0 if self.stage.stop else math.ceil(max(0, self.stage.affordable(per_second=2e6)) / self.work)
+        with suppress(Stopped):
+            yield from points_of(list(map(self._undone, sets[: min(most, MOST_PAIRS)])), self.study)

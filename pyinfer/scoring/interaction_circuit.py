@@ -66,7 +66,7 @@ class Compiled:
         """Fresh memory for one task."""
         span, code = np.zeros((self.plan.stride - 2, 3), np.int32), np.zeros(self.menu.room[-1], np.int32)
         unused = np.zeros(0, np.int32)
-        circuit = Circuit(span, code, new_rows(1), unused, unused, np.zeros((0, 2), np.int64))
+        circuit = Circuit(span, code, new_rows(1), unused, np.zeros(0, np.int64), unused, np.zeros((0, 2), np.int64))
         return new_tally(self.plan, self.goal), circuit
 
 

@@ -4,7 +4,7 @@ A kind of evidence is scored by the function `score(model, block)` of the module
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,14 +50,14 @@ def score_candidate(model: Model, study: AnyStudy) -> Score:
     return score_evidence(study.space.flatten(model), study)
 
 
-def points_of(models: Sequence[Model], study: AnyStudy) -> list[float]:
+def points_of(models: Sequence[Model], study: AnyStudy) -> Iterator[float]:
     """The scores alone of flat models that are much alike, which a kind that has a function `points` gives sooner."""
 
     def of_block(block: Evidence[Any]) -> Iterable[float]:
         quick = None if block.hard else vars(plugin(__package__, block.kind)).get("points")
         return quick(models, block) if quick else (_score_block(model, block, study).score for model in models)
 
-    return list(map(math.fsum, ticking(zip(*map(of_block, study.evidence)), every=1)))
+    return map(math.fsum, ticking(zip(*map(of_block, study.evidence)), every=1)) if models else iter(())
 
 
 def fits_candidate(model: Model, study: AnyStudy) -> bool | None:
