@@ -96,7 +96,7 @@ def test_grounding_that_never_ends_proves_nothing(cli, monkeypatch, endless, cal
 
 def test_the_program_does_not_wait_for_abandoned_work(tmp_path):
     pyinfer.encode(pyinfer.load(pyinfer.example("drought", tmp_path)).without(["19", "20"]), out=tmp_path / "study.lp")
-    (tmp_path / "own.lp").write_text(":- A=1..9999, B=1..9999, C=1..9999, A+B+C < 0.")
+    (tmp_path / "own.lp").write_text("n(1..9999). :- n(A), n(B), n(C), A*B*C = 0.")
     command = [sys.executable, "-m", "pyinfer", "solve", "study.lp", "own.lp", "--time=0.2", "--json"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, timeout=300)
     assert json.loads(done.stdout) | {"claims": []} == {"count": 0, "complete": False, "claims": [], "models": []}

@@ -43,7 +43,7 @@ def score(network: Network, block: Series) -> Score:
     runs, scored = None, {}
     with optional():
         runs = _best_runs(tuple(network.items()), block)
-    runs = runs or _decoded(tuple(network.items()), block)
+    runs = runs or _decoded(network, block)
     for name, course in block.courses.items():
         states = [state for moment, state in zip(course.moments, runs[name].states) for _ in moment]
         for point, state, agreement in zip(course.points, states, runs[name].points(course)):
@@ -71,7 +71,7 @@ def fits(network: Network, block: Series) -> bool | None:
     """Much sooner than `score` where the answer is no. None if the series are too long to tell."""
     if block.noisy:
         return False
-    found = _decoded(tuple(network.items()), block) if _size(network, block.courses.values()) > SMALL else {}
+    found = _decoded(network, block) if _size(network, block.courses.values()) > SMALL else {}
     missed = [c for name, c in block.courses.items() if name not in found or min(found[name].points(c)) < 1]
     if not missed or _size(network, missed) > BUDGET:
         return None if missed else True
@@ -86,7 +86,7 @@ def _size(network: Network, courses: Iterable[Course]) -> int:
 def _best_runs(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, FittedRun]:
     """The kernel's, where they cannot be bettered; then any that miss nothing; and else the solver's optimum."""
     network, steps, budget = Network(dict(rules)), block.steps, BUDGET
-    runs = dict(_decoded(rules, block)) if _size(network, block.courses.values()) > SMALL else {}
+    runs = _decoded(network, block) if _size(network, block.courses.values()) > SMALL else {}
     left = {name: course for name, course in block.courses.items() if name not in runs or not runs[name].best}
     solver, ideal = GivenModel(network, "evidence/series"), block.rounded().courses
     if 0 < _size(network, left.values()) <= LARGEST and (
@@ -98,18 +98,17 @@ def _best_runs(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, 
             budget, conflicts = budget - size, max(LEAST_CONFLICTS, CONFLICTS / len(left))
             found = _solved(solver, [course], steps, conflicts, strictly=False)
             if not (found and found[0].best):
-                runs = runs if name in runs else _decoded(rules, block) | runs
+                runs = runs if name in runs else _decoded(network, block) | runs
                 found = [*_solved(solver, [ideal[name]], steps, conflicts, strictly=True), runs[name], *found]
             runs[name] = max(found, key=partial(FittedRun.merit, course=course))
     return runs
 
 
-@lru_cache(maxsize=1)
-def _decoded(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, FittedRun]:
+def _decoded(network: Network, block: Series) -> dict[str, FittedRun]:
     from pyinfer.scoring.series_lanes import decode_runs  # slow to load
 
     runs = {}
-    for (name, course), (states, restless) in zip(block.courses.items(), decode_runs(Network(dict(rules)), block)):
+    for (name, course), (states, restless) in zip(block.courses.items(), decode_runs(network, block)):
         nearest = all(course.nearest(number).items() <= state.items() for number, state in enumerate(states))
         runs[name] = FittedRun(states, restless, nearest and not restless)
     return runs
