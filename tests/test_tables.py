@@ -120,6 +120,7 @@ def test_spellings_of_a_double_perturbation(text):
         (";A;12", "t.csv:2: an outcome lies between 0 and 1"),
         (";;ON", "t.csv:2: the row has no observed node"),
         ("A KO;In KO;A;ON", "t.csv:2: 'ON' lies past the last of the 3 columns"),
+        ("1;A KO;A;ON", "If the rows begin with names that have no title, as R writes them, use col.names=NA"),
         (';A;"ON / ;A;ON / ;A;ON"', "t.csv:2: a quote opens here"),
         ("", "t.csv:1: the table has no observations"),
     ],

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.comparisons import Comparisons
 from pyinfer.heuristics.objectives import outcomes
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, appraise, implement
+from pyinfer.heuristics.objectives.protocol import implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, below
 from pyinfer.scoring.comparisons import Pairs, compare, new_pairs
@@ -18,7 +17,7 @@ from pyinfer.scoring.outcomes import Scoresheet
 
 class ComparisonSheet(NamedTuple):
     sides: Scoresheet
-    pairs: Pairs  # they point at the rows of that sheet
+    rows: Pairs  # they point at the rows of that sheet
     nodes: NDArray[np.int64]  # (rows, 2) those that a row compares
 
 
@@ -38,23 +37,15 @@ class Objective:
         return ComparisonSheet(self.sides.worksheet(), pairs, self.nodes)
 
 
-def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
-    predicted, _, work = appraise(worksheet.sides, circuit, budget)
-    if predicted <= TOO_COSTLY:
-        return TOO_COSTLY, TOO_COSTLY, work
-    score, smooth = compare(worksheet.pairs, worksheet.sides.predicted)
-    return score, smooth, work + len(worksheet.nodes) // 4
-
-
 def _suspect(worksheet: Any, rng: Rng) -> int:
     """Either node of the first row that fails, from a random one on."""
     rows = len(worksheet.nodes)
     offset = below(rng, rows)
     for step in range(rows):
         row = (offset + step) % rows
-        if worksheet.pairs.agreement[row] < 1:
+        if worksheet.rows.agreement[row] < 1:
             return int(worksheet.nodes[row, below(rng, 2)])
     return -1
 
 
-implement(ComparisonSheet, _appraise, _suspect)
+implement(ComparisonSheet, outcomes.appraiser_of_sides(compare), _suspect)

@@ -1,5 +1,6 @@
 """Perturbation outcomes as an objective."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.lanes import any_lane, load
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.outcomes import Outcomes
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, implement
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, appraise, implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, any_set
 from pyinfer.scoring.outcomes import Scoresheet, add_up, build_outcomes, new_scoresheet, predict_block
@@ -37,6 +38,19 @@ def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, flo
             return TOO_COSTLY, TOO_COSTLY, work
     score, flat = add_up(worksheet)
     return score, flat, work + len(worksheet.predicted) // 8
+
+
+def appraiser_of_sides(judge: Callable[..., tuple[float, float]]) -> Callable[..., tuple[float, float, int]]:
+    """For a worksheet whose `rows` are about the predictions on its scoresheet `sides`; a kernel judges them."""
+
+    def appraise_sides(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
+        predicted, _, work = appraise(worksheet.sides, circuit, budget)
+        if predicted <= TOO_COSTLY:
+            return TOO_COSTLY, TOO_COSTLY, work
+        score, smooth = judge(worksheet.rows, worksheet.sides.predicted)
+        return score, smooth, work + len(worksheet.nodes) // 4
+
+    return appraise_sides
 
 
 def _suspect(worksheet: Any, rng: Rng) -> int:

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.readouts import Readings
 from pyinfer.heuristics.objectives import outcomes
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, appraise, implement
+from pyinfer.heuristics.objectives.protocol import implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, below
 from pyinfer.scoring.outcomes import Scoresheet
@@ -20,7 +19,7 @@ from pyinfer.scoring.readouts import Tally, new_tally, weigh
 
 class ReadoutSheet(NamedTuple):
     sides: Scoresheet
-    tally: Tally  # its terms point at the rows of that sheet
+    rows: Tally  # its terms point at the rows of that sheet
     nodes: NDArray[np.int64]  # (terms,)
 
 
@@ -39,17 +38,9 @@ class Objective:
         return ReadoutSheet(self.sides.worksheet(), deepcopy(self.tally), self.nodes)
 
 
-def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
-    predicted, _, work = appraise(worksheet.sides, circuit, budget)
-    if predicted <= TOO_COSTLY:
-        return TOO_COSTLY, TOO_COSTLY, work
-    score, smooth = weigh(worksheet.tally, worksheet.sides.predicted)
-    return score, smooth, work + len(worksheet.nodes) // 4
-
-
 def _suspect(worksheet: Any, rng: Rng) -> int:
     """Any node of the first row that fails, from a random one on."""
-    tally = worksheet.tally
+    tally = worksheet.rows
     offset = below(rng, len(tally.rows))
     for step in range(len(tally.rows)):
         row = (offset + step) % len(tally.rows)
@@ -60,4 +51,4 @@ def _suspect(worksheet: Any, rng: Rng) -> int:
     return -1
 
 
-implement(ReadoutSheet, _appraise, _suspect)
+implement(ReadoutSheet, outcomes.appraiser_of_sides(weigh), _suspect)

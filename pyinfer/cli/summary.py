@@ -110,11 +110,11 @@ def result_lines(result: Result) -> Iterator[str]:
 
 
 def _curve_lines(curve: Sequence[Point]) -> Iterator[str]:
-    from pyinfer.model.results import useful_points
+    from pyinfer.model.results import share_of_gain, useful_points
 
     yield "Best scores with fewer changes (see --max-changes):"
     for point in useful_points(curve):
-        share = (point.score - curve[0].score) / (curve[-1].score - curve[0].score or 1)
+        share = share_of_gain(curve, point)
         gain = "the least repair" if point is curve[0] and point.changes else f"{share:.0%} of the gain"
         yield f"  {point.changes:3} changed: {number(point.score)}, {gain}" + ", proved" * point.proved
 

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -41,10 +41,11 @@ class Document:
             raise InputError(f"expected a file name for {key}, got {value!r}", self.where(key))
         return self.folder / value
 
-    def refuse_other_keys(self, own: Sequence[str]) -> None:
-        known = sorted(COMMON_KEYS.union(own))
+    def refuse_other_keys(self, own: Sequence[str], unfit: Collection[str] = ()) -> None:
+        """The `unfit` keys are not offered; their reader refuses them in words of its own."""
+        known = sorted(COMMON_KEYS.union(own).difference(unfit))
         for key in self.keys:
-            if key not in known:
+            if key not in known and key not in unfit:
                 raise InputError(
                     f"unknown key {key!r}{did_you_mean(key, known)}; use {', '.join(known)}", self.where(key)
                 )

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 
 from pyinfer.formats.names import Names
-from pyinfer.formats.table import fold, loose_rows, parse_number, source_name
+from pyinfer.formats.table import fold, loose_rows, parse_number, source_name, tell_unused_columns
 from pyinfer.formats.text import excerpt
 from pyinfer.model.options import Source
 from pyinfer.model.readouts import Readout
-from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
+from pyinfer.runtime.errors import InputError, LimitError, Location
 
 GLOBAL_OUTPUT = "globaloutput"
 MAX_SIGNS = 400  # in a sum; a table takes any number of nodes
@@ -83,8 +83,7 @@ def _weights_in(source: Source, names: Names) -> dict[str, float]:
     rows, titles = loose_rows(source, lambda cells: any(fold(cell) in _WEIGHT_TITLES for cell in cells))
     weight = next((i for i, title in enumerate(titles) if fold(title) in _WEIGHT_TITLES), 1)
     name = next((i for i, title in enumerate(titles) if fold(title) in _NAME_TITLES), int(not weight))
-    if unused := [title for i, title in enumerate(titles) if i not in (name, weight)]:
-        notice(f"{source_name(source)}: columns not used: {listing(unused)}")
+    tell_unused_columns(source_name(source), [title for i, title in enumerate(titles) if i not in (name, weight)])
     weights: dict[str, float] = {}
     for where, cells in rows:
         cells = cells[0].rsplit(None, 1) if len(cells) == 1 else cells

@@ -42,6 +42,11 @@ def fold(title: str) -> str:
     return re.sub(r"[\W_]+", "", title.casefold())
 
 
+def tell_unused_columns(where: Location | str, titles: Sequence[str]) -> None:
+    if titles:
+        notice(f"{where}: columns not used: {listing(titles)}")
+
+
 @dataclass(frozen=True)
 class Table:
     header: Row
@@ -81,8 +86,8 @@ class Table:
         titles = self.header.cells
         others = sorted(set(range(len(titles))).difference(used))
         self.refuse_must(others)
-        if unused := [titles[i] or f"column {i + 1}" for i in others if any(row.cells[i] for row in self.rows)]:
-            notice(f"{self.header.where}: columns not used: {listing(unused)}")
+        filled = (i for i in others if any(row.cells[i] for row in self.rows))
+        tell_unused_columns(self.header.where, [titles[i] or f"column {i + 1}" for i in filled])
 
     def uncommented(self) -> "Table":
         """Without the rows that a # in front switches off; if all have one, it is part of their IDs."""
@@ -182,11 +187,10 @@ def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -
         if (_is_comment(cells[0]) and not any(cells[1:])) or cells == header.cells:
             continue  # a comment, or the header again where two files were joined
         if surplus := next(filter(None, cells[width:]), None):
-            raise InputError(
-                f"{excerpt(surplus)} lies past the last of the {width} columns; "
-                "put quotes around a cell that holds the separator, or give the column a title",
-                where,
-            )
+            advice = "put quotes around a cell that holds the separator, or give the column a title"
+            if not body and len(cells) == width + 1:
+                advice += ". If the rows begin with names that have no title, as R writes them, use col.names=NA"
+            raise InputError(f"{excerpt(surplus)} lies past the last of the {width} columns; {advice}", where)
         if width * len(body) > MAX_CELLS:
             raise LimitError(f"the table has more than {MAX_CELLS:,} cells", where)
         body.append(Row(where, cells[:width] + [""] * (width - len(cells))))

@@ -17,7 +17,12 @@ from pyinfer.scoring.study import with_violations
 
 
 def describe(
-    finding: Finding, study: AnyStudy, run: Run, before: Score | None, after: Score | None, within_space: bool = True
+    finding: Finding[Any],
+    study: AnyStudy,
+    run: Run,
+    before: Score | None,
+    after: Score | None,
+    within_space: bool = True,
 ) -> Result:
     """`before` and `after` are the scores of the draft and of the first model found."""
     found, curve = finding.models, finding.curve

@@ -113,7 +113,7 @@ class Prover:
     def engine(self, name: str, budget: Budget, study: BooleanStudy | None = None) -> AbstractContextManager[Engine]:
         return engine_stage(study or self.study, self.run.stage(name, *budget), self.constraints)
 
-    def refusal(self) -> Finding | None:
+    def refusal(self) -> Finding[Network] | None:
         """If the hard rows cannot all hold."""
         hard = self.study.only(self.study.hard)
         with self.engine("checking the hard rows", HARD_ROWS, hard) as engine:
@@ -125,7 +125,7 @@ class Prover:
             conflicts = tuple(diagnose(hard, fit, engine, most=FIRST_CONFLICTS).conflicts)
         return Finding((), fit.answer, "exact", conflicts=conflicts).telling(HARD_ROWS_FAIL, hard_rows=fit.answer)
 
-    def find(self) -> Finding:
+    def find(self) -> Finding[Network]:
         study, alone = self.study, self.request.method == "exact"
         work, share = self.budgets.first
         first = (ON_REQUEST[0] if self.thorough else PAIRS if self.by_pairs else work), share
@@ -143,7 +143,7 @@ class Prover:
             found = diagnose(study, fit, engine, most=FIRST_CONFLICTS)
         return replace(finding, conflicts=tuple(found.conflicts), ceiling=found.ceiling)
 
-    def accept(self, model: Network, method: str) -> Finding:
+    def accept(self, model: Network, method: str) -> Finding[Network]:
         """A model that is known to fit the study or, if that has measured numbers, the rounded one."""
         if not (rounded := (study := self.study).rounded):
             return Finding([model], "satisfiable", method)
@@ -151,16 +151,16 @@ class Prover:
         claims = (*verdict_claims(study, Fit("unsatisfiable")), least_error(study))
         return Finding([model], "unsatisfiable", method, study.ceiling, claims=claims)
 
-    def settled_at_once(self, finding: Finding) -> Finding | None:
+    def settled_at_once(self, finding: Finding[Network]) -> Finding[Network] | None:
         """A small study is, and then the search need not even be compiled."""
         proved, settled = self._simplest(finding, "minimising", QUICK_PROOF)
         return proved if settled else None
 
-    def simplest(self, finding: Finding) -> Finding:
+    def simplest(self, finding: Finding[Network]) -> Finding[Network]:
         work, share = ON_REQUEST if self.request.minimise or self.thorough else self.budgets.proof
         return self._simplest(finding, "proving", (work, share if self.request.models == 1 else min(share, 0.3)))[0]
 
-    def _simplest(self, finding: Finding, name: str, budget: Budget) -> tuple[Finding, bool]:
+    def _simplest(self, finding: Finding[Network], name: str, budget: Budget) -> tuple[Finding[Network], bool]:
         study, model = self.study, finding.models[0]
         nouns = study.space.measures(study.reference is not None, self.request.minimise)
         with self.engine(name, budget) as engine:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pyinfer.families import family_of
 from pyinfer.formats.results.stored import StoredResult, point_file, read_stored
@@ -32,7 +33,7 @@ def at(source: Result | File, max_changes: int, *, study: Source | None = None) 
         raise InputError("was edited, so the curve is not about it; give it as a model file", str(folder / name))
     model = family_of(known).read(folder / point_file(point)) if folder else point.model
     claims = point_claims(source.tradeoff, point)
-    finding = Finding(
+    finding = Finding[Any](
         [known.space.shared(model)], source.exact, source.method, source.ceiling, source.conflicts, claims
     )
     facts = {name: getattr(source, name) for name in ("evaluations", "seed", "seconds", "interrupted", "tradeoff")}

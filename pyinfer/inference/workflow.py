@@ -45,7 +45,7 @@ def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
         search.prover.refusal() if study.hard and search.prover else None
     )
     if not finding:
-        found = [Finding((), "undecided", request.method)]
+        found = [Finding[Any]((), "undecided", request.method)]
         with suppress(Stopped):
             found += _stages(search)
         finding = found[-1]
@@ -54,7 +54,7 @@ def infer_study(study: AnyStudy, request: Request, run: Run) -> Result:
     return _rank(finding, search)
 
 
-def _stages(search: AnySearch) -> Iterator[Finding]:
+def _stages(search: AnySearch) -> Iterator[Finding[Any]]:
     """What is known after each."""
     study, request, run = search.study, search.request, search.run
     yield (finding := _exact(search))
@@ -104,7 +104,7 @@ def _search_for(study: AnyStudy, request: Request, run: Run) -> AnySearch:
     return kind(study, request, run, Prover(study, request, run))
 
 
-def _draft(search: AnySearch) -> Finding | None:
+def _draft(search: AnySearch) -> Finding[Any] | None:
     """The draft, if nothing is left to do."""
     study, request = search.study, search.request
     if study.draft is None:
@@ -120,7 +120,7 @@ def _draft(search: AnySearch) -> Finding | None:
     return Finding([study.first_model], "satisfiable", "draft", claims=(Claim("note", "The draft fits as it is."),))
 
 
-def _exact(search: AnySearch) -> Finding:
+def _exact(search: AnySearch) -> Finding[Any]:
     if search.prover and search.request.method in ("auto", "exact"):
         model = search.glance() if search.request.method == "auto" else None
         return search.prover.find() if model is None else search.prover.accept(model, "genetic")
@@ -131,7 +131,7 @@ def _exact(search: AnySearch) -> Finding:
     return Finding((), "skipped", search.request.method)
 
 
-def _simplify(finding: Finding, search: AnySearch) -> Finding:
+def _simplify(finding: Finding[Any], search: AnySearch) -> Finding[Any]:
     """Spend a bounded effort on the order among ties, by proof and by search."""
     study, request, prover, model = search.study, search.request, search.prover, finding.models[0]
     if not (prover or search.simplifies) or not search.run.settings(Solving()).simplify:
@@ -172,7 +172,7 @@ def _needs_curve(model: Model, search: AnySearch) -> bool:
     )
 
 
-def _within_changes(best: Finding, traced: Finding, most: int | None) -> Finding:
+def _within_changes(best: Finding[Any], traced: Finding[Any], most: int | None) -> Finding[Any]:
     """What was proved of the best model's simplicity does not hold for another."""
     if not traced.models or traced.models[0] is not best.models[0]:
         details = {key: value for key, value in traced.details.items() if key not in SIMPLICITY_DETAILS}
@@ -182,7 +182,7 @@ def _within_changes(best: Finding, traced: Finding, most: int | None) -> Finding
     return traced.telling(*point_claims(traced.curve, point_at(traced.curve, most)))
 
 
-def _rank(finding: Finding, search: AnySearch) -> Result:
+def _rank(finding: Finding[Any], search: AnySearch) -> Result:
     """Whatever a stage believes, the mechanisms and the hard rows are checked again."""
     study, run, wanted = search.study, search.run, search.request.models
     admitted = search.admitted(finding.models) if finding.models else []

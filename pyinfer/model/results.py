@@ -3,12 +3,12 @@
 from bisect import bisect, insort
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self
 
 from pyinfer.model.display import Displayed
 from pyinfer.model.findings import Claim, Conflict, Model, Score, Verdict
 from pyinfer.model.network import Edge, Network
-from pyinfer.model.study import AnyStudy
+from pyinfer.model.study import AnyStudy, M
 from pyinfer.runtime.errors import InputError
 
 
@@ -47,10 +47,10 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Generic[M]):
     """What the stages of `infer` hand on. Its models are as searches see them, and are scored again at the end."""
 
-    models: Sequence[Any]  # best first; empty if `--method exact` has none
+    models: Sequence[M]  # best first; empty if `--method exact` has none
     exact: Verdict
     method: str  # the one that found the best model
     ceiling: float | None = None
@@ -59,7 +59,7 @@ class Finding:
     details: Mapping[str, Any] = field(default_factory=dict)  # as JSON values
     settled: bool = False  # no other model scores higher, or as high and wins the tie
     curve: tuple[Point, ...] = ()
-    peers: Sequence[Any] = ()  # other good models that the search met
+    peers: Sequence[M] = ()  # other good models that the search met
     about_model: tuple[Claim, ...] = ()  # those of the claims that lapse if another model is returned
 
     def about(self, claim: Claim, **details: Any) -> Self:
@@ -124,6 +124,10 @@ def point_at(curve: Sequence[Point], changes: int, where: str | None = None) -> 
     if changes < curve[0].changes:
         raise InputError(f"has no model with at most {changes} changed rules; the fewest are {curve[0].changes}", where)
     return curve[sum(point.changes <= changes for point in curve) - 1]
+
+
+def share_of_gain(curve: Sequence[Point], point: Point) -> float:
+    return (point.score - curve[0].score) / (curve[-1].score - curve[0].score or 1)
 
 
 def useful_points(curve: Sequence[Point], most: int = 5) -> list[Point]:

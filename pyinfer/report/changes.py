@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pyinfer.model.results import Change, Point, Result, useful_points
+from pyinfer.model.results import Change, Point, Result, share_of_gain, useful_points
 from pyinfer.report import charts
 from pyinfer.report.network import species_of
 from pyinfer.report.render import Cell, Figure, Section, Sheet, SheetRow, counted, node_link, number, rows_link
@@ -31,9 +31,7 @@ def section(result: Result) -> Section | None:
 def _shares(curve: Sequence[Point]) -> str:
     first, *middle, last = useful_points(curve)
     gain = last.score - first.score
-    shares = [
-        f"{point.changes} give{'s' * (point.changes == 1)} {(point.score - first.score) / gain:.0%}" for point in middle
-    ]
+    shares = [f"{point.changes} give{'s' * (point.changes == 1)} {share_of_gain(curve, point):.0%}" for point in middle]
     text = f"Changing {counted(last.changes, 'rule')} gains {number(gain)} points" if gain else "No change gains points"
     return f"{text}. Of that, {', '.join(shares)}." if shares else f"{text}."
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
-from pyinfer.formats.table import fold, loose_rows, refuse_date, source_name
+from pyinfer.formats.table import fold, loose_rows, refuse_date, source_name, tell_unused_columns
 from pyinfer.formats.text import excerpt
 from pyinfer.model.options import Source
 from pyinfer.model.readouts import Drugs
@@ -64,8 +64,8 @@ def _panel_rows(source: Source, names: Names) -> Iterator[tuple[Location, str, i
     ):
         titles = ["name", "effect"]
     columns = _columns(titles)
-    if unused := [title for i, title in enumerate(titles) if not any(i in own for own in columns.values())]:
-        notice(f"{source_name(source)}: columns not used: {listing(unused)}")
+    used = {i for own in columns.values() for i in own}
+    tell_unused_columns(source_name(source), [title for i, title in enumerate(titles) if i not in used])
     for where, cells in rows:
         cells = cells[0].split() if len(cells) == 1 else cells
         padded = cells + [""] * len(titles)

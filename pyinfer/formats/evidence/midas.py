@@ -6,7 +6,7 @@ from dataclasses import replace
 from pyinfer.evidence.outcomes import Experiment, Outcome
 from pyinfer.evidence.series import TimePoint
 from pyinfer.formats.names import Names
-from pyinfer.formats.table import MISSING, Row, Table, fold, parse_number
+from pyinfer.formats.table import MISSING, Row, Table, fold, parse_number, tell_unused_columns
 from pyinfer.formats.text import excerpt
 from pyinfer.model.evidence import Condition
 from pyinfer.runtime.errors import InputError, Location, did_you_mean, listing, notice
@@ -52,8 +52,7 @@ class _Columns:
             elif title and kind != "ID:":
                 ignored.append(title)
         names.check()
-        if ignored:
-            notice(f"{header.where}: columns not used: {listing(ignored)}")
+        tell_unused_columns(header.where, ignored)
         self.times: dict[int, int] = {}
         for i in self.readouts:
             name = header.cells[i][3:].strip()

@@ -9,10 +9,10 @@ from pyinfer.formats.evidence.cells import CONDITION_TITLES, ROW_COLUMNS, Cells,
 from pyinfer.formats.evidence.comparisons import Unlinked, needs_link
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
-from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number
+from pyinfer.formats.table import MISSING, NUMBER, Table, fold, parse_number, tell_unused_columns
 from pyinfer.formats.text import excerpt
 from pyinfer.model.evidence import Observation
-from pyinfer.runtime.errors import InputError, Location, listing, notice
+from pyinfer.runtime.errors import InputError, Location
 
 EXPERIMENT_COLUMNS = {
     **ROW_COLUMNS,
@@ -78,8 +78,7 @@ def _experiments(table: Table, names: Names, flat: bool) -> list[Observation]:
     ignored = [i for i in rows.unused() if i not in clamped]
     for i in ignored:
         _refuse_hidden_clamps(table, i, names)
-    if ignored:
-        notice(f"{table.header.where}: columns not used: {listing(titles[i] or f'column {i + 1}' for i in ignored)}")
+    tell_unused_columns(table.header.where, [titles[i] or f"column {i + 1}" for i in ignored])
     experiments: list[Observation] = []
     for number, (where, cells) in enumerate(table.rows, 1):
         if not (node := rows.cell(cells, "observed node")):

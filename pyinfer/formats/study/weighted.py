@@ -9,7 +9,7 @@ from pyinfer.formats.models.multilevel import RESTING, is_multilevel, read_multi
 from pyinfer.formats.models.networks import read_prior
 from pyinfer.formats.models.target_syntax import parse_target
 from pyinfer.formats.names import original_names
-from pyinfer.formats.problem import Problem
+from pyinfer.formats.problem import SETTINGS, Problem
 from pyinfer.formats.study.sketchbook import tell_unsupported
 from pyinfer.formats.table import find_table, source_name
 from pyinfer.model.multilevel import MultilevelNetwork
@@ -36,7 +36,7 @@ def _is_specification(source: Source) -> bool:
 
 def read(problem: Problem) -> WeightedStudy:
     document, options = problem.document, problem.options
-    document.refuse_other_keys(["fixed"])
+    document.refuse_other_keys(["fixed"], unfit={"confidence", *SETTINGS} - OPTIONS)
     if other := [f"--{name.replace('_', '-')}" for name in options if name not in OPTIONS]:
         raise InputError(f"{listing(other)} cannot be used with a multi-level study; leave it out")
     if options.get("family", "weighted") != "weighted":

@@ -34,7 +34,7 @@ class _Launched(NamedTuple):
 class Search(BaseSearch[ModelSpace, Network]):
     settings, takes, leaves_space = (Launching(),), ("priorities",), True
 
-    def find(self, finding: Finding) -> Finding:
+    def find(self, finding: Finding[Network]) -> Finding[Network]:
         study, request, run, settings = self.study, self.request, self.run, self.run.settings(Launching())
         states = _checked(study)
         priorities = read_priorities(request.priorities, study.space.nodes) if request.priorities else {}

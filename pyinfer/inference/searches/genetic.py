@@ -96,27 +96,27 @@ class Search(BaseSearch[ModelSpace, Network]):
         with self.run.stage("trying every model", CENSUS_WORK, 0.4) as stage:
             return take_census(self.study, stage)
 
-    def settle(self, finding: Finding) -> Finding:
+    def settle(self, finding: Finding[Network]) -> Finding[Network]:
         """With what going through all models proves, if they are few enough."""
         return self._with(finding, self._census.best()) if self._census else finding
 
-    def _with(self, finding: Finding, found: Optimum) -> Finding:
+    def _with(self, finding: Finding[Network], found: Optimum) -> Finding[Network]:
         models = [*filter(None, [found.model]), *finding.models]
         best = sorted(models, key=lambda model: _rank(self.score(model)))[:1]
         ceiling = min(self._ceiling(finding), max(0.0, found.ceiling))
         return replace(finding, models=best, ceiling=ceiling, method="exact", settled=found.simplest and bool(best))
 
-    def _is_best(self, finding: Finding) -> bool:
+    def _is_best(self, finding: Finding[Network]) -> bool:
         return bool(finding.models) and self.score(finding.models[0]).reaches(self._ceiling(finding))
 
-    def _start(self, finding: Finding) -> Network:
+    def _start(self, finding: Finding[Network]) -> Network:
         """The best model so far or, if there are hard rows, one that meets them."""
         first = self._narrowed[1]
         if finding.models or not self.prover or not self.prover.hard_fit or not self.score(first).broken:
             return next(iter(finding.models), first)
         return self.prover.hard_fit
 
-    def _bounded(self, finding: Finding) -> Finding:
+    def _bounded(self, finding: Finding[Network]) -> Finding[Network]:
         """With what the solver proves, if it can tell what each model loses."""
         if not self.prover or self.request.method != "auto" or self.run.stop:
             return finding
@@ -127,7 +127,7 @@ class Search(BaseSearch[ModelSpace, Network]):
                 finding = self._with(finding, bounder.improve(known[0], engine)) if known else finding
         return finding
 
-    def find(self, finding: Finding) -> Finding:
+    def find(self, finding: Finding[Network]) -> Finding[Network]:
         if self._is_best(finding := self.settle(finding)) or self._is_best(finding := self._bounded(finding)):
             return finding
         start, share = self._start(finding), 0.93 if self.request.models == 1 else 0.465
@@ -164,10 +164,10 @@ class Search(BaseSearch[ModelSpace, Network]):
         model, promising = self._search.glance(self._narrowed[1], study.ceiling)
         return model if promising and self.admitted([model]) and fits_candidate(model, study.rounded or study) else None
 
-    def _ceiling(self, finding: Finding) -> float:
+    def _ceiling(self, finding: Finding[Network]) -> float:
         return self.study.ceiling if finding.ceiling is None else min(finding.ceiling, self.study.ceiling)
 
-    def simplify(self, finding: Finding, share: float) -> Network:
+    def simplify(self, finding: Finding[Network], share: float) -> Network:
         if wants_typical(self.study, self.request):
             model, self._trust = typical(self._search, finding.models[0], self._ceiling(finding), min(1.0, share))
             return model
@@ -177,7 +177,7 @@ class Search(BaseSearch[ModelSpace, Network]):
             finding.models[0], self._ceiling(finding), share * (1 if roaming else 0.2), roaming
         )
 
-    def trace(self, finding: Finding) -> Finding:
+    def trace(self, finding: Finding[Network]) -> Finding[Network]:
         best, draft, most = finding.models[0], self.study.reference, self.request.max_changes
         assert draft is not None
         models, ceilings = self._along(finding)
@@ -196,7 +196,7 @@ class Search(BaseSearch[ModelSpace, Network]):
             return finding.telling(Claim("proved", f"no {text}"), hard_rows="unsatisfiable", max_changes=most)
         return finding.telling(Claim("undecided", f"whether a {text}"), hard_rows="undecided")
 
-    def _along(self, finding: Finding) -> tuple[list[Network], dict[int, float]]:
+    def _along(self, finding: Finding[Network]) -> tuple[list[Network], dict[int, float]]:
         """Good models with fewer changes than the best, and the ceilings that were proved for some numbers of them."""
         best, draft, most = finding.models[0], self.study.reference, self.request.max_changes
         assert draft is not None
@@ -230,7 +230,7 @@ class Search(BaseSearch[ModelSpace, Network]):
     def _is_small(self) -> bool:
         return math.prod(map(functions, self.study.space.values())) <= MOST_MODELS
 
-    def others(self, best: Network, first: Score, finding: Finding) -> Iterator[Network]:
+    def others(self, best: Network, first: Score, finding: Finding[Network]) -> Iterator[Network]:
         """Candidates for `more`."""
         study = self.study
         # The search leaves out nodes that no row can see. Here they must vary, or they would pass for certain.
@@ -246,7 +246,7 @@ class Search(BaseSearch[ModelSpace, Network]):
         if self.prover and (first.fits or self._constraints) and not self.run.stop:
             yield from self.prover.more_fits(study.without(row.id for row in first.rows if not row.met), best)
 
-    def more(self, finding: Finding) -> Finding:
+    def more(self, finding: Finding[Network]) -> Finding[Network]:
         """If the best model fits, they all do."""
         first = self.score(best := finding.models[0])
         least = least_score(first, min(block.typical_weight for block in self.study.evidence))

@@ -21,7 +21,7 @@ RESCORED = 32  # partial fits whose rank the study's own similarity decides
 class Search(BaseSearch[InteractionSpace, Network]):
     settings, takes = (TreeSettings(), Solving()), ("minimise",)
 
-    def find(self, finding: Finding) -> Finding:
+    def find(self, finding: Finding[Network]) -> Finding[Network]:
         space = self.study.space
         packed = start = InteractionModels.of(space, [self.study.first_model]).packed
         if space.candidates and not self.run.stop:
@@ -50,7 +50,7 @@ class Search(BaseSearch[InteractionSpace, Network]):
         packed = np.concatenate([leaders[np.argsort(np.negative(rescored), kind="stable")], packed[RESCORED:]])
         return packed[np.sort(np.unique(packed, axis=0, return_index=True)[1])]
 
-    def more(self, finding: Finding) -> Finding:
+    def more(self, finding: Finding[Network]) -> Finding[Network]:
         if finding.method != "exact" or not self.prover:  # the trees have given all that they found
             return finding
         listed = InteractionModels.of(self.study.space, self.prover.more_fits(self.study, finding.models[0]))

@@ -58,22 +58,22 @@ class BaseSearch(ABC, Generic[S, M]):
             return score_evidence(cast(Model, self.study.draft), self.study)
 
     @abstractmethod
-    def find(self, finding: Finding) -> Finding:
+    def find(self, finding: Finding[M]) -> Finding[M]:
         """With the best model, or as many as were asked for, soon after `run.stop` turns true at the latest."""
 
     def glance(self) -> M | None:
         """A model at the study's ceiling, where a brief search is likely to find one before the exact engine."""
         return None
 
-    def simplify(self, finding: Finding, share: float) -> M:
+    def simplify(self, finding: Finding[M], share: float) -> M:
         """A model that is likely to score as well as the best, and to win a tie; called if it `simplifies`."""
         raise NotImplementedError
 
-    def trace(self, finding: Finding) -> Finding:
+    def trace(self, finding: Finding[M]) -> Finding[M]:
         """With the curve of scores by number of changed rules, and perhaps a better model."""
         return finding
 
-    def more(self, finding: Finding) -> Finding:
+    def more(self, finding: Finding[M]) -> Finding[M]:
         """With other good models behind its one."""
         return finding
 

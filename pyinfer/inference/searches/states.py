@@ -40,7 +40,7 @@ class Search(genetic.Search):
     def glance(self) -> Network | None:
         return None
 
-    def find(self, finding: Finding) -> Finding:
+    def find(self, finding: Finding[Network]) -> Finding[Network]:
         # A small study is settled whole by the general methods, ties and all.
         if not self._large and (settled := self.settle(finding)).settled:
             return settled
@@ -106,7 +106,7 @@ class Search(genetic.Search):
         finished = score >= ceiling - 1e-9 * typical_stake(table) or (idle >= PATIENCE and not self.run.timed)
         return Round(state, spent, len(chains), max(0.0, score), finished)
 
-    def simplify(self, finding: Finding, share: float) -> Network:
+    def simplify(self, finding: Finding[Network], share: float) -> Network:
         """Rules come out short. Only staying near a draft, or off the pool, is worth a search."""
         wanted = self.study.reference or any(rules.pool for rules in self.study.space.values())
         if not self._large or (wanted and len(self.study.space) <= MOST_NODES):
@@ -114,7 +114,7 @@ class Search(genetic.Search):
         model: Network = finding.models[0]
         return model
 
-    def _along(self, finding: Finding) -> tuple[list[Network], dict[int, float]]:
+    def _along(self, finding: Finding[Network]) -> tuple[list[Network], dict[int, float]]:
         """In a large study: the best models when a change has a price, and then for the numbers that this skips."""
         if not self._large:
             return super()._along(finding)
@@ -143,7 +143,7 @@ class Search(genetic.Search):
                     models += filter(None, [model])
         return models, ceilings
 
-    def others(self, best: Network, first: Score, finding: Finding) -> Iterator[Network]:
+    def others(self, best: Network, first: Score, finding: Finding[Network]) -> Iterator[Network]:
         """In a large study: other short rules for the same states."""
         if not self._large:
             yield from super().others(best, first, finding)
@@ -153,7 +153,7 @@ class Search(genetic.Search):
         for _ in range(2 * self.request.models):
             yield table.build(cells, rng).model
 
-    def more(self, finding: Finding) -> Finding:
+    def more(self, finding: Finding[Network]) -> Finding[Network]:
         finding = super().more(finding)
         alike = Claim("note", "These models differ in their rules, but were all built for the same completed states")
         return finding.telling(alike) if self._large else finding

@@ -25,7 +25,7 @@ Candidate = tuple[str, MultilevelNetwork]  # with the method that found it
 class Search(BaseSearch[WeightedSpace, MultilevelNetwork]):
     settings = (Settings(),)
 
-    def find(self, finding: Finding) -> Finding:
+    def find(self, finding: Finding[MultilevelNetwork]) -> Finding[MultilevelNetwork]:
         study, run, count, alone = self.study, self.run, self.request.models, self.request.method == "gradient"
         if count > (1 if alone else MOST_MODELS):
             raise InputError(
