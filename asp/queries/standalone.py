@@ -119,6 +119,8 @@ class Files:
         self._statements, self._names = parse_program(paths, self._read)
         self.facts = sum(text.count("\n") for text in self._exported.values())
         self.own = tuple(path for path, text in self._exported.items() if not text)  # those without an export
+        opened = re.findall(r'(?m)^open\((".*")\)\.$', "".join(self._exported.values()))  # known without grounding
+        _refuse_open([clingo.parse_term(name).string for name in opened])
 
     def _read(self, path: Path) -> str:
         """Checking each statement in Python would take most of the time, so exports go straight to clingo."""
@@ -138,8 +140,7 @@ class Files:
         study = (facts := _Exported(control)).study()
         if not study.space:
             raise InputError("no file has node/1 facts; write them with `pyinfer encode`", listing(self.paths))
-        if wide := [node for (node,) in facts("open", 1)]:
-            raise InputError(f"the rules of {listing(wide)} are too wide to export in full; use `infer --constraints`")
+        _refuse_open([node for (node,) in facts("open", 1)])
         texts = (term for signature in (("range", 3), ("attractors", 2)) for atom in facts(*signature) for term in atom)
         check_names(self._names, {*study.space, *study.rows, *texts})
         return control, study
@@ -196,6 +197,11 @@ class Outline(NamedTuple):
 
         driver.solve(self.control, None, keep, assumed)
         return found == [model]
+
+
+def _refuse_open(nodes: Sequence[str]) -> None:
+    if nodes:
+        raise InputError(f"the rules of {listing(nodes)} are too wide to export in full; use `infer --constraints`")
 
 
 @if_stopped(None)

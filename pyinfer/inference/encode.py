@@ -21,7 +21,7 @@ from pyinfer.runtime.stopping import if_stopped, obeying
 Format = Literal["lp", "facts", "dimacs", "wcnf"]
 SUFFIXES: dict[str, Format] = {".cnf": "dimacs", ".dimacs": "dimacs", ".wcnf": "wcnf"}
 SOLVING_WORK = 1e8
-LARGE_EXPORT, MOST_SEARCHED = 5000, 200  # facts, and models
+LARGE_EXPORT, MOST_SEARCHED = 1000, 200  # facts, and models
 SEARCH_SHARE = 0.5
 
 
