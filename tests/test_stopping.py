@@ -9,12 +9,16 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pyinfer
 from benchmarks.networks import generate
 from pyinfer.analysis import committee, control
-from pyinfer.dynamics import means
+from pyinfer.asp import refinement
+from pyinfer.asp.core.engine import Engine
+from pyinfer.asp.queries.optimum import Bounder
+from pyinfer.dynamics import means, misses
 from pyinfer.runtime import clock, driver, run, stopping
 from pyinfer.runtime.stopping import Stop, Stopped, abandonable, obeying, optional, tick
 from pyinfer.scoring import outcomes, series
@@ -235,3 +239,64 @@ def test_progress_is_drawn(cli, command, bar):
     cli("example", "drought", ".")
     cli("encode", "study.toml", "--out", "study.lp")
     assert bar in cli(*command.split(), "--progress").stderr
+
+
+def stop_at(monkeypatch, name):
+    """Ctrl-C comes as the stage of this name begins."""
+    enter = run.Stage.__enter__
+    monkeypatch.setattr(run.Stage, "__enter__", lambda s: (s.name == name and s.run.stop.flag.set(), enter(s))[1])
+
+
+def test_a_stop_is_not_blamed_on_the_constraints(cli, monkeypatch):
+    cli("example", "drought", ".")
+    Path("own.lp").write_text(':- uses("Channel","Calcium").')
+    stop_at(monkeypatch, "applying constraints")
+    result = cli("infer", "study.toml", "--constraints", "own.lp", "--out", "result")
+    assert result.exit_code == 130 and "loosen" not in result.stderr
+
+
+def test_a_stop_keeps_the_diverse_models(tmp_path, monkeypatch):
+    study = pyinfer.load(pyinfer.example("drought", tmp_path)).without(["19", "20"])
+    solve, calls = refinement.Refiner.solve, iter(range(5))
+
+    def interrupting(refiner):
+        if next(calls, None) is None:
+            refiner.engine.stage.stop.flag.set()
+        return solve(refiner)
+
+    monkeypatch.setattr(refinement.Refiner, "solve", interrupting)
+    with pytest.raises(pyinfer.Interrupted) as caught:
+        pyinfer.enumerate_models(study, limit=20, diverse=True)
+    assert (caught.value.result.count, caught.value.result.complete) == (5, False)
+
+
+def test_a_proof_that_is_stopped_keeps_its_model_and_proves_nothing(tmp_path):
+    study = pyinfer.load(pyinfer.example("drought", tmp_path))
+    engine, bounder = Engine(run.Run().stage("proving", 1e9)), Bounder(study)
+    assert bounder.applies(engine, loosely=True)
+    engine.stage.stop.flag.set()
+    found = bounder.improve(study.first_model, engine)
+    assert (found.model, found.ceiling) == (study.first_model, study.ceiling)
+
+
+def test_control_never_returns_to_a_solver_that_it_abandoned(monkeypatch):
+    used = []
+
+    def abandoned(solver, held, stop):
+        used.append(solver)
+        raise Stopped
+
+    monkeypatch.setattr(misses, "FULL_LOOK", 0)
+    monkeypatch.setattr(misses, "GLANCE", 0)
+    monkeypatch.setattr(misses.MissSolver, "miss", abandoned)
+    model = misses.Misses(pyinfer.read_network(MODELS[0]), frozenset([("C", 0)]), {}, [frozenset([("A", 0)])])
+    for _ in range(2):
+        with pytest.raises(Stopped):
+            model.works(np.array([[0]]), Stop())
+    assert used[0] is not used[1]
+
+
+def test_the_time_ends_a_search_for_asynchronous_attractors(cli, data):
+    pytest.importorskip("biodivine_aeon")
+    result = cli("attractors", data / "corpus/models/243.bnet", "--kind", "async", "--time", 0.3)
+    assert result.exit_code == 4 and "before an attractor was found" in result.stderr

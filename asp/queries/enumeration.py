@@ -85,15 +85,13 @@ def list_fits(
         free = not (keep or study.rows or engine.constraints)
         if free and isinstance(study.space, ModelSpace) and (total := count_nested_models(study.space)) is not None:
             return Listing(min(total, limit or total), total <= (limit or total), capped=total > (limit or total))
+        scattered: list[Network] = []
         if diverse and keep and limit:
             with engine.share(0.8) as part:
-                if len(models := scattered_fits(study, part, limit + 1)) > limit:
-                    return Listing(limit, False, models[:limit], True)
-        encoding = Encoding(study, Scope(WIDEST))
-        if (encoding.eager_size or (study.rows and engine.stage.run.timed)) and not encoding.is_affordable(engine):
-            models = scattered_fits(study, engine, limit or MOST_LISTED)
-            return Listing(len(models), False, models if keep else (), len(models) == limit)
-        return _by_factors(encoding, engine, limit, keep)
+                if len(scattered := scattered_fits(study, part, limit + 1)) > limit:
+                    return Listing(limit, False, scattered[:limit], True)
+        found = _of_rules(study, engine, limit, keep)
+        return found if found.total >= len(scattered) else Listing(len(scattered), False, scattered)
     limit = limit or (math.ceil(MOST_UNROLLED * engine.stage.run.effort) if keep else None)
     best = Listing(0, False)
     for number, encoding in enumerate(wide_encodings(study, engine)):
@@ -110,6 +108,15 @@ def list_fits(
             total = min(len(fits), limit or len(fits))
             return Listing(total, total == len(fits), fits[:total] if keep else (), total < len(fits), best.horizon)
     return best
+
+
+@if_stopped(Listing(0, False))
+def _of_rules(study: BooleanStudy, engine: Engine, limit: int | None, keep: bool) -> Listing:
+    encoding = Encoding(study, Scope(WIDEST))
+    if (encoding.eager_size or (study.rows and engine.stage.run.timed)) and not encoding.is_affordable(engine):
+        models = scattered_fits(study, engine, limit or MOST_LISTED)
+        return Listing(len(models), False, models if keep else (), len(models) == limit)
+    return _by_factors(encoding, engine, limit, keep)
 
 
 @if_stopped(Listing(0, False))

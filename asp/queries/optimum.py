@@ -5,6 +5,7 @@ and the one scorer judges them; when none is left, that best is proved.
 """
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -21,6 +22,7 @@ from pyinfer.model.results import Optimum
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime import driver
 from pyinfer.runtime.driver import fact
+from pyinfer.runtime.stopping import Stopped
 from pyinfer.scoring.study import score_candidate
 
 SCORER_WORK = 2000  # for one model and block
@@ -41,6 +43,12 @@ class Bounder:
 
     def improve(self, model: Network, engine: Engine) -> Optimum:
         """From a model that meets the hard rows."""
+        self.best = model
+        with suppress(Stopped):
+            return self._improve(engine)
+        return Optimum(self.best, self.study.ceiling)
+
+    def _improve(self, engine: Engine) -> Optimum:
         encoding, facts, self.engine = self.encoding, self.encoding.facts, engine
         own = [*encoding.begin(selectable=True, compare=self.most_changes is not None), engine.constraints]
         if self.most_changes is not None:
@@ -52,7 +60,7 @@ class Bounder:
         self.program.grow(facts.take())
         engine.charge_grounding(facts.size)
         self._price_items()
-        self.best, self.record = model, score_candidate(model, self.study).score
+        self.record = score_candidate(self.best, self.study).score
         # Cores are soon found where all items are worth about the same, and else hardly ever end.
         least = self._least_loss() if self.unit == self.exact_unit else Fraction()
         proved = self._slack() <= least or self._list_rivals()

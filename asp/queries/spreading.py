@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from pyinfer.asp.refinement import COUNTING_WORK, Refiner
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.model.study import BooleanStudy
+from pyinfer.runtime.stopping import Stopped
 
 # Seeds are subset-minimal fits, which differ far more than a solver's consecutive answers.
 FEWEST_SEEDS, SEEDS, MOST_SEEDS = 200, 1000, 10_000
@@ -59,14 +61,15 @@ def scattered_fits(study: BooleanStudy, engine: Engine, limit: int) -> list[Netw
     """Up to `limit` fits, each from a search that makes its free choices at random. Short rules are tried first."""
     arguments = [*AT_RANDOM, f"--seed={engine.stage.rng().integers(1 << 31)}"]
     found: dict[tuple[Rule, ...], Network] = {}
-    for encoding in (Encoding(study, scope) for scope in scopes(study)):
-        if len(found) == limit or not encoding.is_affordable(engine):
-            break
-        refiner, repeats = Refiner(encoding, engine, arguments=arguments), 0
-        while len(found) < limit and repeats < MOST_REPEATS and (models := refiner.solve().models):
-            repeats = repeats + 1 if (rules := tuple(models[0].values())) in found else 0
-            found[rules] = models[0]
-            refiner.program.forbid([refiner.identity(refiner.latest)])
+    with suppress(Stopped):
+        for encoding in (Encoding(study, scope) for scope in scopes(study)):
+            if len(found) == limit or not encoding.is_affordable(engine):
+                break
+            refiner, repeats = Refiner(encoding, engine, arguments=arguments), 0
+            while len(found) < limit and repeats < MOST_REPEATS and (models := refiner.solve().models):
+                repeats = repeats + 1 if (rules := tuple(models[0].values())) in found else 0
+                found[rules] = models[0]
+                refiner.program.forbid([refiner.identity(refiner.latest)])
     return list(found.values())
 
 

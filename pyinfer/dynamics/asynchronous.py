@@ -7,6 +7,7 @@ from typing import Any
 from pyinfer.model.network import Network
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, LimitError
+from pyinfer.runtime.stopping import alarmed
 
 MAX_DIAGRAM = 1_000_000  # nodes of the decision diagram of one set of states
 
@@ -55,9 +56,10 @@ class Asynchronous:
 @contextmanager
 def _within_limit() -> Iterator[None]:
     try:
-        yield
+        with alarmed():  # AEON holds the interpreter, but it does look for signals
+            yield
     except InterruptedError as error:
-        if "max_symbolic_size" not in str(error):  # AEON reports Ctrl-C in the same way
+        if "max_symbolic_size" not in str(error):  # it reports Ctrl-C in the same way
             raise KeyboardInterrupt from None
         message = "the asynchronous attractors outgrow their decision diagrams; clamp more nodes, or raise --effort"
         raise LimitError(message) from None

@@ -110,7 +110,10 @@ class Misses:
         while len(pending):
             first, pending = pending[0], pending[1:]
             held = {row >> 1: row for row in [*self._background, *clamps[first].tolist()] if row < self._rows}
-            if (space := self._solver.miss(list(held.values()), stop)) is None:
+            solver = self._solver
+            del self._solver  # a call that is abandoned goes on using it
+            space, self._solver = solver.miss(list(held.values()), stop), solver
+            if space is None:
                 works[first] = True
                 continue
             if spaces is not None:

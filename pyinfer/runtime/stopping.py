@@ -6,6 +6,7 @@ its thread is `obeying`.
 """
 
 import math
+import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
@@ -159,6 +160,29 @@ def abandonable(call: Callable[[], T]) -> T:
     while not wait([outcome], POLL_SECONDS).done:
         tick()
     return outcome.result()
+
+
+@contextmanager
+def alarmed() -> Iterator[None]:
+    """For a library call that only a signal can end. That takes the main thread, and a system with alarms."""
+
+    def ring(*_: object) -> None:
+        stack.callback(stop)  # whatever the library makes of the exception
+        stop()
+
+    def stop() -> None:
+        raise Stopped
+
+    with ExitStack() as stack:
+        seconds = max(0.0, current_stop().seconds_left) + GRACE_SECONDS
+        if (
+            seconds < math.inf
+            and hasattr(signal, "setitimer")
+            and threading.current_thread() is threading.main_thread()
+        ):
+            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, ring))
+            stack.callback(signal.setitimer, signal.ITIMER_REAL, *signal.setitimer(signal.ITIMER_REAL, seconds))
+        yield
 
 
 def has_abandoned_work() -> bool:

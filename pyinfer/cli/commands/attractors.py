@@ -1,11 +1,11 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -61,31 +61,38 @@ def command(
 
     sys.set_int_max_str_digits(0)  # 2 ** 15000 attractors are no error
     run = Run({"time": math.inf if time is None else time, "jobs": 1})
-    with run.needing("the attractors were counted" if count else "the model was read"):
+    with run.needing("the attractors were counted" if count else "an attractor was found"):
         found = attractors(model, ",".join(clamps), start=",".join(start), **options.given(rest))
         total = found.count if count else None  # before anything is printed, since counting may fail
+        listing = _listing(found, as_json)
     with run, obeying(run.stop):
-        _print(found, total, limit, as_json, run)
+        _print(found, listing, total, limit, as_json, run)
     if run.interrupted:
         sys.exit(Exit.INTERRUPTED)
 
 
-def _print(found: Any, total: int | None, limit: int, as_json: bool, run: "Run") -> None:
-    """Only the `total`, if there is one."""
+class Listing(NamedTuple):
+    stream: Iterator[Any]
+    proved: bool = True  # it has them all
+    fields: Mapping[str, Any] = {}
+
+
+def _listing(found: Any, as_json: bool) -> Listing:
     from pyinfer.analysis.attractors import Attractors
     from pyinfer.analysis.level_spaces import LevelSpaces
 
-    stream: Iterator[Any]
-    more: dict[str, Any] = {}
     if isinstance(found, Attractors):
-        stream, proved = iter(found), True
-    elif isinstance(found, LevelSpaces):
-        stream, proved, more = found.texts() if as_json else iter(found), True, {"claims": found.claims}
-        more |= {"settled": found.settled} if as_json and not found.encoding.model.logical else {}
-    else:
-        stream, proved = iter(found.attractors if as_json else found.cycles), found.complete
-        more = {"settled": found.settled, "claims": found.claims}
-    cut = total is None
+        return Listing(iter(found))
+    if isinstance(found, LevelSpaces):
+        settled = {"settled": found.settled} if as_json and not found.encoding.model.logical else {}
+        return Listing(found.texts() if as_json else iter(found), True, {"claims": found.claims} | settled)
+    stream = iter(found.attractors if as_json else found.cycles)
+    return Listing(stream, found.complete, {"settled": found.settled, "claims": found.claims})
+
+
+def _print(found: Any, listing: Listing, total: int | None, limit: int, as_json: bool, run: "Run") -> None:
+    """Only the `total`, if there is one."""
+    (stream, proved, more), cut = listing, total is None
 
     def wanted() -> Iterator[Any]:
         nonlocal cut
@@ -101,7 +108,7 @@ def _print(found: Any, total: int | None, limit: int, as_json: bool, run: "Run")
         notice(f"incomplete: listed {listed:,} of {f'{total:,}' if total else rest}; {why}")
     number, counted = total or listed, not cut or total is not None
     if as_json:
-        fields = {"count": number, "counted": counted, "complete": proved and not cut} | more
+        fields = {"count": number, "counted": counted, "complete": proved and not cut, **more}
         click.echo("], " + json.dumps(fields)[1:])
     else:
         bound = "" if counted and proved else "at least " if counted or run.stop else "over "

@@ -64,10 +64,14 @@ class Search(BaseSearch[ModelSpace, Network]):
         if not (self.prover and self._constraints):
             return study, study.first_model
         with self.prover.engine("applying constraints", DIAGNOSING, bare := study.subset(())) as engine:
-            if (model := find_fit(bare, engine).model) is None:
+            if (model := (fit := find_fit(bare, engine)).model) is None:
+                if fit.answer == "undecided" and engine.stage.stop:
+                    raise self.run.cut_short("a model was found that obeys the constraints")
                 raise InputError("no model was found that obeys the constraints, even without evidence; loosen them")
-            shared = shared_by(Refiner(Encoding(bare, Scope(WIDEST)), engine), model, rules=False)
-            either_way = _needed_by_either_sign(bare, engine, model)
+            shared, either_way = None, set()
+            with suppress(Stopped):
+                shared = shared_by(Refiner(Encoding(bare, Scope(WIDEST)), engine), model, rules=False)
+                either_way = _needed_by_either_sign(bare, engine, model)
         spaces = dict(study.space)
         impossible, required = (set(shared.impossible), set(shared.required)) if shared else (set(), set())
         for node, rules in study.space.items():

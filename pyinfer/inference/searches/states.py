@@ -51,6 +51,8 @@ class Search(genetic.Search):
                 best = (solver := StateSolver(part, engine)).best()
                 ceiling = min(ceiling, best.ceiling + (study.ceiling - part.study.ceiling))
                 solver, model = (solver, best.model) if part is table else (None, None)
+        if self.run.interrupted and not model:  # rules for states that were never searched are of no use
+            return replace(finding, ceiling=ceiling)
         finding = replace(finding, ceiling=ceiling, method="exact" if model else "annealing")
         finding = replace(finding, models=self.admitted([model or self._annealed(solver, ceiling)]))
         if self._large or self.run.stop or (finding.models and self.score(finding.models[0]).reaches(ceiling)):
