@@ -267,10 +267,19 @@ def test_parameters_take_the_type_of_their_defaults():
         run.Run({"parameters": {"offspring": 2.5}}).settings(Genetics())
 
 
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "pyinfer", *map(str, arguments)]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+
 def test_help_imports_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "pyinfer", "--help"], capture_output=True, text=True
-    )
-    loaded = set(done.stderr.split())
+    loaded = imported_by("--help")
     assert "click" in loaded
     assert not {"numpy", "numba", "clingo", "networkx"} & loaded
+
+
+def test_the_exact_engine_alone_starts_without_numba(tmp_path):
+    pyinfer.example("segment-polarity", tmp_path / "study")
+    loaded = imported_by("enumerate", tmp_path / "study/study.toml", "--limit", 1)
+    assert "clingo" in loaded
+    assert "numba" not in loaded

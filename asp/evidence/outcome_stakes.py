@@ -7,12 +7,11 @@ from itertools import islice, pairwise, product
 
 from pyinfer.asp.core.encoder import Facts
 from pyinfer.dynamics.wiring import Wiring, upstream, wire
-from pyinfer.evidence.outcomes import Outcome, Outcomes
+from pyinfer.evidence.outcomes import Outcome, Outcomes, agreement_of
 from pyinfer.model.evidence import Condition
 from pyinfer.model.space import ModelSpace
 from pyinfer.model.study import BooleanStudy
 from pyinfer.runtime.driver import quoted
-from pyinfer.scoring.outcomes import agreement
 
 MOST_FREE = 3  # inputs that a condition leaves unset, upstream of one row
 MOST_TRIED = 100
@@ -85,4 +84,4 @@ def _agreements(outcome: Outcome, inputs: int) -> list[Fraction]:
     """By the scorer's formula, in fractions: for each number of the inputs' settings that have the node on."""
     low, high = (Fraction(repr(end)) for end in outcome[:2])
     means = (Fraction(count, 1 << inputs) for count in range(1 + (1 << inputs)))
-    return [Fraction(agreement.py_func(mean, low, high, outcome.measured)) for mean in means]  # type: ignore[attr-defined]
+    return [Fraction(agreement_of(mean, low, high, outcome.measured)) for mean in means]  # type: ignore[arg-type]

@@ -14,6 +14,15 @@ from pyinfer.model.space import ModelSpace
 from pyinfer.runtime.errors import Location
 
 
+def agreement_of(predicted: float, low: float, high: float, measured: float) -> float:
+    """The scorer has numba compile it; the exact engine calls it as it is, and so starts sooner."""
+    if low <= predicted <= high:
+        return 1.0
+    if measured:
+        return 1 - max(low - predicted, predicted - high) ** 2
+    return predicted / low if predicted < low else (1 - predicted) / (1 - high)
+
+
 class Outcome(NamedTuple):
     """The range in which a node's mean activity was seen."""
 

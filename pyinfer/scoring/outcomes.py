@@ -18,7 +18,7 @@ from pyinfer.dynamics.lanes import LANES, Rows, any_lane, load, new_rows, no_lan
 from pyinfer.dynamics.means import TrapMeans, plain_work
 from pyinfer.dynamics.trapspaces import PLANES, Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring, shared_wiring, wire
-from pyinfer.evidence.outcomes import Experiment, Outcomes
+from pyinfer.evidence.outcomes import Experiment, Outcomes, agreement_of
 from pyinfer.model.evidence import Condition
 from pyinfer.model.findings import RowScore, Score
 from pyinfer.model.network import Network
@@ -107,13 +107,7 @@ def new_scoresheet(outcomes: OutcomeArrays, wiring: Wiring) -> Scoresheet:
     )
 
 
-@inline
-def agreement(predicted: float, low: float, high: float, measured: float) -> float:
-    if low <= predicted <= high:
-        return 1.0
-    if measured:
-        return 1 - max(low - predicted, predicted - high) ** 2
-    return predicted / low if predicted < low else (1 - predicted) / (1 - high)
+agreement = inline(agreement_of)
 
 
 @inline

@@ -105,9 +105,14 @@ def _best_runs(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, 
 
 
 def _decoded(network: Network, block: Series) -> dict[str, FittedRun]:
+    return dict(_kernel_runs(tuple(network.items()), block))
+
+
+@lru_cache(maxsize=4)  # they are what is left to report when the time ends the solver
+def _kernel_runs(rules: tuple[tuple[str, Rule], ...], block: Series) -> dict[str, FittedRun]:
     from pyinfer.scoring.series_lanes import decode_runs  # slow to load
 
-    runs = {}
+    network, runs = Network(dict(rules)), {}
     for (name, course), (states, restless) in zip(block.courses.items(), decode_runs(network, block)):
         nearest = all(course.nearest(number).items() <= state.items() for number, state in enumerate(states))
         runs[name] = FittedRun(states, restless, nearest and not restless)
