@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import pyinfer
 from benchmarks.common import DATA, cpu_time, print_table, run_cli
 from pyinfer.dynamics.multilevel import held_levels, settle
-from pyinfer.evidence.levels import Assay, Levels, Reading
+from pyinfer.evidence.levels import Assay, LevelReading, Levels
 from pyinfer.heuristics.weighted.fit import STYLES, levels_under, readings_of
 from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.model.multilevel import MultilevelNetwork
@@ -69,7 +69,9 @@ def simulated(
     parts: tuple[list[Assay], list[Assay]] = [], []
     for k, nodes in enumerate(watched):
         wrong = (rng.random(len(nodes)) < noise) * (k not in tested) * rng.integers(1, TOP + 1, len(nodes))
-        rows = (Reading(f"{k}.{i}", names[i], int(levels[i, k] + shift) % (TOP + 1)) for i, shift in zip(nodes, wrong))
+        rows = (
+            LevelReading(f"{k}.{i}", names[i], int(levels[i, k] + shift) % (TOP + 1)) for i, shift in zip(nodes, wrong)
+        )
         clamps = {names[i]: int(held[i, k]) for i in np.flatnonzero(held[:, k] >= 0)}
         parts[k in tested].append(Assay(f"||e{k}", clamps, tuple(rows)))
     edges = [Edge(names[j], names[i], int(np.sign(weights[i, j]))) for i, j in zip(*np.nonzero(weights))]

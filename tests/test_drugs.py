@@ -79,6 +79,12 @@ def test_panels_as_people_type_them(lines, tmp_path):
     assert found.drugs == {"bc": "B=0, C=0", "d": "D=1"}
 
 
+def test_a_panel_in_an_old_workbook_is_refused_as_such(tmp_path):
+    (panel := tmp_path / "panel.xls").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500))
+    with pytest.raises(pyinfer.InputError, match=r"panel\.xls: is an old Excel workbook"):
+        pyinfer.screen(MODELS, READOUT, drugs=panel)
+
+
 @pytest.mark.parametrize(
     "lines", [["a~b", "bc~d"], ["b\ta", "a\tb", "D\tBC"], ["a-b", "bc + d"], ["Drug 1,Drug 2", "a,b", "bc,d"]]
 )

@@ -13,7 +13,7 @@ from scipy.stats import kendalltau
 import pyinfer
 from pyinfer.dynamics.multilevel import settle
 from pyinfer.dynamics.weighted import TABLE
-from pyinfer.evidence.levels import Assay, Levels, Reading
+from pyinfer.evidence.levels import Assay, LevelReading, Levels
 from pyinfer.formats.models.bma import format_bma, parse_bma
 from pyinfer.formats.results.stores import read_stored_models
 from pyinfer.heuristics.weighted.fit import STYLES, Settings, levels_under, readings_of
@@ -144,7 +144,7 @@ def test_the_ceiling_is_the_best_kappa_of_any_predictions(chain, seed):
 
 def random_study(seed):
     model, rng = random_model(seed, 6), np.random.default_rng(seed)
-    readings = tuple(Reading("1", name, 1) for name in model.nodes)
+    readings = tuple(LevelReading("1", name, 1) for name in model.nodes)
     held = [{name: int(rng.integers(4)) for name in model.nodes if rng.random() < 0.2} for _ in range(40)]
     assays = tuple(Assay(str(i), condition, readings) for i, condition in enumerate(held))
     return Study(WeightedSpace(model), (Levels(assays, model),), model)

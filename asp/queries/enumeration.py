@@ -35,7 +35,7 @@ class Listing(NamedTuple):
     complete_within: int | None = None  # the largest for which there is no other fit
 
 
-class Factor(NamedTuple):
+class Ways(NamedTuple):
     """The ways to fit some nodes, which combine freely with those of the others."""
 
     size: int
@@ -48,7 +48,7 @@ class _Product:
     """The models of some factors, made one by one as they are read."""
 
     base: Network
-    factors: Sequence[Factor]
+    factors: Sequence[Ways]
     total: int
 
     def __iter__(self) -> Iterator[Network]:
@@ -162,7 +162,7 @@ def _by_factors(encoding: Encoding, engine: Engine, limit: int | None, keep: boo
                 factor = _answer_sets(refiner, part, nodes, others, limit, keep)
             else:
                 factor = _checked(refiner, nodes, others, limit, exact)
-        factors.append(factor if factor.size else Factor(1, False, [{node: first.models[0][node] for node in nodes}]))
+        factors.append(factor if factor.size else Ways(1, False, [{node: first.models[0][node] for node in nodes}]))
     total = math.prod(factor.size for factor in factors)
     most = cap = limit or (MOST_LISTED if keep else total)
     if keep and engine.stage.run.timed:  # writing them takes time too
@@ -176,29 +176,29 @@ def _by_factors(encoding: Encoding, engine: Engine, limit: int | None, keep: boo
     )
 
 
-@if_stopped(Factor(0, False))
+@if_stopped(Ways(0, False))
 def _answer_sets(
     refiner: Refiner, engine: Engine, nodes: list[str], others: list[int], limit: int | None, keep: bool
-) -> Factor:
+) -> Ways:
     stage, price = engine.stage, LISTING_WORK + 5 * len(refiner.latest) if keep else COUNTING_WORK
     # Models are decoded after the solver stops, so under --time they must be paid for in advance.
     budget = stage.affordable(per_second=5e5) if keep else stage.allowance
     most = int(max(2, min(budget / price, limit + 1 if limit else 2**31 - 1)))
     assumed = [*others, *refiner.assumptions()]
     if not keep:
-        factor = Factor(*refiner.program.count(assumed, stage.stop, most))
+        factor = Ways(*refiner.program.count(assumed, stage.stop, most))
     else:
         guess = refiner.guess
         assert isinstance(guess, RuleGuess)
         reply = refiner.program.solve(assumed, math.inf, stage.stop, most)
         networks = (decode(atoms, nodes, guess.choices) for atoms in reply.models)
         ways = [{node: network[node] for node in nodes} for network in networks]
-        factor = Factor(len(ways), reply.exhausted, ways)
+        factor = Ways(len(ways), reply.exhausted, ways)
     stage.spent += factor.size * price
     return factor
 
 
-def _checked(refiner: Refiner, nodes: list[str], others: list[int], limit: int | None, exact: bool) -> Factor:
+def _checked(refiner: Refiner, nodes: list[str], others: list[int], limit: int | None, exact: bool) -> Ways:
     ways: dict[tuple[Rule, ...], None] = {}
     batch, answer = 2, "satisfiable"
     while answer == "satisfiable" and len(ways) <= (limit or math.inf):
@@ -206,4 +206,4 @@ def _checked(refiner: Refiner, nodes: list[str], others: list[int], limit: int |
         ways |= {tuple(model[node] for node in nodes): None for model in models}
         batch = min(LARGEST_BATCH, max(2, 2 * len(models)))
     listed = [dict(zip(nodes, rules)) for rules in ways]
-    return Factor(len(listed), exact and answer == "unsatisfiable", listed)
+    return Ways(len(listed), exact and answer == "unsatisfiable", listed)

@@ -57,7 +57,7 @@ class Sampling:
             raise InputError("regularisation must be 0 or more")
 
 
-class Plan(NamedTuple):
+class Draw(NamedTuple):
     """One draw."""
 
     cooling: list[Climate]
@@ -76,7 +76,7 @@ def _wander(habitat: Habitat, genome: Genome, climate: Climate, work: float, see
     return Offspring(chain.genome, -math.inf, 0, spent, int(chain.counts[1]), circuit.feedback)
 
 
-def draw(habitat: Habitat, genome: Genome, plan: Plan, seed: int, stop: Stop) -> Offspring:
+def draw(habitat: Habitat, genome: Genome, plan: Draw, seed: int, stop: Stop) -> Offspring:
     """The next model of a chain. One that does not cool back to a fit rests from where it started."""
     legs = [_wander(habitat, genome, plan.cooling[0], MELTING * plan.work, seed, stop)]
     legs.append(raise_offspring(habitat, legs[-1].genome, plan.cooling, COOLING * plan.work, seed + 1, stop))
@@ -146,12 +146,12 @@ class Sampler:
             excess_cost=0.0 if self.most_changes is None else self.best.max_score,
         )
 
-    def _plan(self, strength: float, work: float, rng: np.random.Generator) -> Plan:
+    def _plan(self, strength: float, work: float, rng: np.random.Generator) -> Draw:
         worth, cold = strength * self.worth, min(self.worth, COLD * self.search.unit)
         hot, scale = MELTED * self.search.unit * 2 ** rng.uniform(-1, 1), PLATEAU if self.best.fits else 1
         steps = zip(np.geomspace(hot, cold, COOLING_STEPS).tolist(), np.linspace(0.5, 0, COOLING_STEPS).tolist())
         cooling = [self._climate(temperature, worth, smoothing) for temperature, smoothing in steps]
-        return Plan(cooling, self._climate(scale * cold, scale * worth), work)
+        return Draw(cooling, self._climate(scale * cold, scale * worth), work)
 
     def _round(self, state: Arrays, stage: Stage, count: int) -> Round:
         search, rng, found = self.search, stage.rng(), state["found"]

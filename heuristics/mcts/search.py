@@ -37,7 +37,7 @@ class Ranked(NamedTuple):
     scores: NDArray[np.float64]
 
 
-class Harvest(NamedTuple):
+class Growth(NamedTuple):
     tree: Arrays
     models: list[Chosen]
     scores: list[float]
@@ -61,7 +61,7 @@ def tend(
     room: int,
     seed: int,
     stop: Stop,
-) -> Harvest:
+) -> Growth:
     """Grow one tree for some slices of work, or until it has given `wanted` fits. A search ends after `room` fits."""
     rng, state = np.random.default_rng(seed), {name: array.copy() for name, array in saved.items()}
     tally, circuit = compiled.worksheet()
@@ -82,7 +82,7 @@ def tend(
         if tree.marks[ENDED]:
             state = _plant(draft, settings, rng)
         counts[FINDS] = 0
-    return Harvest(state, models, scores, int(counts[WORK]), int(counts[SCORED]))
+    return Growth(state, models, scores, int(counts[WORK]), int(counts[SCORED]))
 
 
 class TreeSearch:

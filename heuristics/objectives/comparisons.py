@@ -11,13 +11,13 @@ from pyinfer.heuristics.objectives import outcomes
 from pyinfer.heuristics.objectives.protocol import implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, below
-from pyinfer.scoring.comparisons import Pairs, compare, new_pairs
+from pyinfer.scoring.comparisons import ComparedPairs, compare, new_pairs
 from pyinfer.scoring.outcomes import Scoresheet
 
 
 class ComparisonSheet(NamedTuple):
     sides: Scoresheet
-    rows: Pairs  # they point at the rows of that sheet
+    rows: ComparedPairs  # they point at the rows of that sheet
     nodes: NDArray[np.int64]  # (rows, 2) those that a row compares
 
 

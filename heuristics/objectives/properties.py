@@ -11,7 +11,18 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit, Conditions, build_conditions
 from pyinfer.dynamics.lanes import LANES, WORDS, Lanes, Rows, load, new_rows, no_lanes, store
-from pyinfer.dynamics.paths import DIGITS, Walker, choose, is_free, new_walker, pull_on, put, spread, step_singly, walk
+from pyinfer.dynamics.paths import (
+    DIGITS,
+    PathWalker,
+    choose,
+    is_free,
+    new_walker,
+    pull_on,
+    put,
+    spread,
+    step_singly,
+    walk,
+)
 from pyinfer.dynamics.trapspaces import Exploration, explore, new_exploration
 from pyinfer.dynamics.wiring import Wiring
 from pyinfer.evidence.properties import Properties, PropertyKind
@@ -39,7 +50,7 @@ class Demands(NamedTuple):
 
 class PropertySheet(NamedTuple):
     demands: Demands
-    walker: Walker
+    walker: PathWalker
     memory: Exploration
     column: NDArray[np.int64]  # (nodes,) a node's place in a leaf
     wishes: Rows  # (states, 2 * nodes) each value, and the lanes in which it is given

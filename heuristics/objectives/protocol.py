@@ -5,7 +5,7 @@ compiled functions stand behind them for each class of worksheet.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numba.extending import overload
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import Wiring
+from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.jit import part_options
 from pyinfer.runtime.rng import Rng
 
@@ -33,6 +34,15 @@ class Objective(Protocol):
 
     def worksheet(self) -> tuple[Any, ...]:
         """Fresh memory for one task."""
+
+
+@runtime_checkable
+class Hopeful(Protocol):
+    """An objective that can take part in proofs of the best score."""
+
+    @classmethod
+    def hopeful(cls, block: Any, study: RuleStudy, wiring: Wiring) -> Objective:
+        """One whose score is never too low."""
 
 
 def value_table(states: Iterable[Iterable[tuple[str, int]]], wiring: Wiring) -> NDArray[np.uint8]:

@@ -14,12 +14,12 @@ from pyinfer.heuristics.objectives.protocol import implement
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.rng import Rng, below
 from pyinfer.scoring.outcomes import Scoresheet
-from pyinfer.scoring.readouts import Tally, new_tally, weigh
+from pyinfer.scoring.readouts import ReadoutTally, new_tally, weigh
 
 
 class ReadoutSheet(NamedTuple):
     sides: Scoresheet
-    rows: Tally  # its terms point at the rows of that sheet
+    rows: ReadoutTally  # its terms point at the rows of that sheet
     nodes: NDArray[np.int64]  # (terms,)
 
 

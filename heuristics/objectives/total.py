@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pyinfer.dynamics.circuit import Circuit
 from pyinfer.dynamics.wiring import Wiring, wire
 from pyinfer.evidence.outcomes import Outcomes
-from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Objective, adopt, appraise, implement, suspect
+from pyinfer.heuristics.objectives.protocol import TOO_COSTLY, Hopeful, Objective, adopt, appraise, implement, suspect
 from pyinfer.model.space import RuleStudy
 from pyinfer.runtime.errors import InputError
 from pyinfer.runtime.plugins import has_plugin, plugin
@@ -61,13 +61,13 @@ def objective_of(study: RuleStudy, everywhere: bool = False) -> Objective:
 def hopeful_objective(study: RuleStudy) -> tuple[Objective, bool]:
     """One that is never below the score of a model that meets the hard rows; and whether it is the same for all.
 
-    It takes `hopeful()` of each block's objective that has it, and else the block's ceiling.
+    A block whose objective is not `Hopeful` counts as its ceiling.
     """
     outcomes, stiff = study.block(Outcomes), study.stiffened()
     everywhere = outcomes is not None and not outcomes.has_fixed_ranks(study.space)
     wiring = wire(study.space.regulators(), None if everywhere else study.observed)
     kinds = {b.kind: plugin(__package__, b.kind).Objective for b in study.evidence if has_plugin(__package__, b.kind)}
-    hopeful = [block for block in stiff.evidence if hasattr(kinds.get(block.kind), "hopeful")]
+    hopeful = [block for block in stiff.evidence if issubclass(kinds.get(block.kind, object), Hopeful)]
     parts: list[Objective] = [kinds[block.kind].hopeful(block, stiff, wiring) for block in hopeful]
     points = math.fsum(b.ceiling for b in stiff.evidence if b not in hopeful) + (study.max_score - stiff.max_score)
     return reduce(Sum, parts + [Flat(wiring, points)] * bool(points or not parts)), not parts

@@ -17,7 +17,7 @@ UNIT = 0.002
 SLIP_COST = 8 * UNIT
 
 
-class RunSheet(NamedTuple):
+class TrajectorySheet(NamedTuple):
     tally: Tally
     weight: float  # of the mean similarity
     hopeful: bool  # a similarity that may be too low counts as 1
@@ -41,8 +41,8 @@ class Objective:
     def hopeful(cls, block: Trajectories, study: RuleStudy, wiring: Wiring) -> Self:
         return cls(block, study, wiring, hopeful=True)
 
-    def worksheet(self) -> RunSheet:
-        return RunSheet(new_tally(self.plan, self.goal), self.weight, self._hopeful)
+    def worksheet(self) -> TrajectorySheet:
+        return TrajectorySheet(new_tally(self.plan, self.goal), self.weight, self._hopeful)
 
 
 def _appraise(worksheet: Any, circuit: Circuit, budget: int) -> tuple[float, float, int]:
@@ -61,4 +61,4 @@ def _suspect(worksheet: Any, rng: Rng) -> int:
     return int(worksheet.tally.plan.species[place]) if place >= 0 else -1
 
 
-implement(RunSheet, _appraise, _suspect)
+implement(TrajectorySheet, _appraise, _suspect)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
 from pyinfer.dynamics.weighted import MAX, MIN, TABLE, Topology, Weights, aligned_rows, new_bench, simulate
-from pyinfer.heuristics.weighted.fit import Readings, Settings, full_pass, levels_under
+from pyinfer.heuristics.weighted.fit import ReadingArrays, Settings, full_pass, levels_under
 from pyinfer.heuristics.weighted.moves import Costs, Losses, Memory, wander
 from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.runtime.checkpoint import Arrays
@@ -38,13 +38,13 @@ AGREEING: Schedule = ((20, 1.5), (300, 7))
 MENDING: Schedule = ((100, 20), (500, 50))
 
 
-class Job(NamedTuple):
+class ChainJob(NamedTuple):
     """What all chains of one stage share."""
 
     wiring: Topology
     costs: Costs
     losses: Losses
-    readings: Readings
+    readings: ReadingArrays
     held: NDArray[np.int16]  # the conditions of the readings come first
     probes: NDArray[np.int16] | None = None  # conditions to predict after each round
 
@@ -60,7 +60,7 @@ class Walk(NamedTuple):
 
 
 def walk(
-    job: Job, start: Weights, batch: float, heat: tuple[float, float], budget: float, seed: int, stop: Stop
+    job: ChainJob, start: Weights, batch: float, heat: tuple[float, float], budget: float, seed: int, stop: Stop
 ) -> Walk:
     rules, move, saved = (Weights(*(array.copy() for array in start)) for _ in range(3))
     bench, rng, size = new_bench(job.held), new_rng(seed), len(job.held)
@@ -91,7 +91,7 @@ def walk(
 class Chains:
     """Independent chains that follow one schedule. Their state holds each array of `Weights` with a row per chain."""
 
-    def __init__(self, job: Job, schedule: Schedule, work: float) -> None:
+    def __init__(self, job: ChainJob, schedule: Schedule, work: float) -> None:
         self.job, self.schedule, self.work = job, schedule, work
 
     def run(self, starts: list[Weights], run: Run, name: str, share: float) -> Arrays:
@@ -130,13 +130,13 @@ def rules_in(state: Arrays) -> list[Weights]:
 
 
 def search(
-    space: Lattice, readings: Readings, plain: Weights, start: Weights, settings: Settings, models: int, run: Run
+    space: Lattice, readings: ReadingArrays, plain: Weights, start: Weights, settings: Settings, models: int, run: Run
 ) -> list[Weights]:
     """The consensus model first, and then the others if more `models` are wanted or the search was cut short."""
     costs, work = _costs(space, plain, settings), PASSES * full_pass(space, readings.held)
     if not len(costs.picks):
         return [plain]
-    job = Job(space.wiring, costs, _losses(space, readings, settings), readings, readings.held)
+    job = ChainJob(space.wiring, costs, _losses(space, readings, settings), readings, readings.held)
     if work > MOST_WORK:
         # Chains could not forget their start. So the gradient's model, or the draft, is changed as little as can be.
         start = plain if space.repairing else start
@@ -198,7 +198,7 @@ def _costs(space: Lattice, plain: Weights, settings: Settings) -> Costs:
     )
 
 
-def _losses(space: Lattice, readings: Readings, settings: Settings, mean: NDArray[Any] | None = None) -> Losses:
+def _losses(space: Lattice, readings: ReadingArrays, settings: Settings, mean: NDArray[Any] | None = None) -> Losses:
     """Squared error in units of the readings' variance. `mean` adds the probes, after the readings' conditions."""
     size, count = readings.held.shape
     levels, variance = np.arange(space.span.max() + 1), max(readings.level.var(), 0.2)

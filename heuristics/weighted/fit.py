@@ -53,7 +53,7 @@ class Settings:
                 raise InputError(f"parameter {name} must be between {least} and 1000, got {value}")
 
 
-class Readings(NamedTuple):
+class ReadingArrays(NamedTuple):
     """Each array has an entry per reading, but `held`, which is (nodes, distinct conditions)."""
 
     held: NDArray[np.int16]
@@ -72,7 +72,7 @@ class Readings(NamedTuple):
         return self.quality(levels_under(wiring, rules, self.held))
 
 
-def readings_of(block: Levels, space: Lattice) -> Readings:
+def readings_of(block: Levels, space: Lattice) -> ReadingArrays:
     lanes: dict[tuple[tuple[str, int], ...], int] = {}
     rows = []
     for assay in block.rows:
@@ -80,7 +80,7 @@ def readings_of(block: Levels, space: Lattice) -> Readings:
         rows += [(space.rank[block.network.index[node]], lane, level) for _, node, level in assay.readings]
     node, lane_, level = np.array(rows).T
     conditions: Sequence[Held] = [dict(condition) for condition in lanes]
-    return Readings(space.held(conditions), node, lane_, level, space.low[node])
+    return ReadingArrays(space.held(conditions), node, lane_, level, space.low[node])
 
 
 def levels_under(wiring: Topology, rules: Weights, held: NDArray[np.int16]) -> NDArray[np.int16]:
@@ -96,7 +96,7 @@ class Plain(NamedTuple):
     kappa: float
 
 
-def plain_model(space: Lattice, readings: Readings, settings: Settings) -> Plain:
+def plain_model(space: Lattice, readings: ReadingArrays, settings: Settings) -> Plain:
     """The model that the search starts from and is drawn back to.
 
     Averaging, as BioModelAnalyzer does by default, serves best unless some other rule of thumb explains much by itself.

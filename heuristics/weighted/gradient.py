@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pyinfer.dynamics.vectors import WIDTH
 from pyinfer.dynamics.weighted import SUM, TABLE, Weights
-from pyinfer.heuristics.weighted.fit import Readings, Settings, levels_under
+from pyinfer.heuristics.weighted.fit import ReadingArrays, Settings, levels_under
 from pyinfer.heuristics.weighted.space import Lattice
 from pyinfer.runtime.checkpoint import Arrays
 from pyinfer.runtime.jit import kernel
@@ -96,7 +96,7 @@ def backward(net: Unrolled, steps: int, leak: np.float32) -> None:
 class Descent:
     """Parameters are the weights, with regulators read in their target's range, and then the biases in levels."""
 
-    def __init__(self, space: Lattice, readings: Readings, plain: Weights, settings: Settings) -> None:
+    def __init__(self, space: Lattice, readings: ReadingArrays, plain: Weights, settings: Settings) -> None:
         self.space, self.readings, self.settings = space, readings, settings
         self.size, self.edges = size, edges = space.relevant, int(space.start[space.relevant])
         self.frozen = np.array([space.frozen[i] for i in space.order[:size]])
@@ -172,7 +172,7 @@ class Descent:
 
 
 def descend(
-    space: Lattice, readings: Readings, plain: Weights, settings: Settings, run: Run, epochs: int, share: float
+    space: Lattice, readings: ReadingArrays, plain: Weights, settings: Settings, run: Run, epochs: int, share: float
 ) -> Weights:
     descent = Descent(space, readings, plain, settings)
     first, zeros = descent.first, np.zeros_like(descent.first)

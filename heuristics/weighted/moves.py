@@ -56,7 +56,7 @@ class Memory(NamedTuple):
     restless: NDArray[np.int64]  # (blocks,) lanes that changed in the last sweep
 
 
-class Tally(NamedTuple):
+class Stretch(NamedTuple):
     work: int
     moves: int
     batch: float  # the length that batches have adapted to
@@ -201,7 +201,7 @@ def wander(
     strictness: float,
     batch: float,
     budget: int,
-) -> Tally:
+) -> Stretch:
     """Sample `rules` with the energy trust * loss + strictness * cost. `bench` must hold their simulation."""
     work, moves, blocks, loss = 0, 0, bench.blocks, _loss(bench, losses)
     while work < budget:
@@ -246,4 +246,4 @@ def wander(
     cost = 0.0
     for node in range(len(bench.stale)):
         cost += _cost(wiring, costs, rules, node)
-    return Tally(work, moves, batch, loss, cost)
+    return Stretch(work, moves, batch, loss, cost)

@@ -12,7 +12,7 @@ from pyinfer.analysis.committee import Committee
 from pyinfer.analysis.dynamics import Runs, Settling, TrapSpaces
 from pyinfer.analysis.interventions import MinimalSets, Moves, compatible
 from pyinfer.analysis.predict import spread_claim
-from pyinfer.analysis.sources import keep, open_models
+from pyinfer.analysis.sources import Models, keep, open_models
 from pyinfer.dynamics.misses import Flags, Indices, Misses
 from pyinfer.dynamics.wiring import upstream
 from pyinfer.inference.loading import new_run
@@ -34,7 +34,7 @@ PACED_SECONDS = 1.0  # of one size, after which its time is foretold
 
 
 def control(
-    source: Source,
+    source: Models,
     target: str | Mapping[str, int],
     *,
     max_size: int = 2,

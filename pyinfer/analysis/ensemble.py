@@ -11,7 +11,7 @@ from pyinfer.analysis import clusters as clustering
 from pyinfer.analysis.clusters import Labels, Layout
 from pyinfer.analysis.committee import Committee
 from pyinfer.analysis.proofs import prove_traits
-from pyinfer.analysis.sources import keep, open_models
+from pyinfer.analysis.sources import Models, keep, open_models
 from pyinfer.families.family import Trait
 from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import (
@@ -34,7 +34,7 @@ KNOCKED_MODELS, SETS_PER_SIZE, SHOWN_SETS = 100, 20, 20
 
 
 def ensemble(
-    source: Source,
+    source: Models,
     *,
     study: Source | None = None,
     clusters: int | None = None,

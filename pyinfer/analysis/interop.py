@@ -58,8 +58,10 @@ def to_pandas(subject: Source | Score | Result | Attractors) -> "pandas.DataFram
     """A table of a model's rules, a graph's edges, the rows of a score or result, or the states of attractors."""
     import pandas
 
-    if isinstance(subject, Result) and (subject := subject.after) is None:
-        raise InputError("the result has no model, so it has no rows")
+    if isinstance(subject, Result):
+        if subject.after is None:
+            raise InputError("the result has no model, so it has no rows")
+        subject = subject.after
     if isinstance(subject, Score):
         return pandas.DataFrame([row[: len(ROW_COLUMNS)] for row in subject.rows], columns=ROW_COLUMNS)
     if isinstance(subject, Attractors):  # the states of one cycle share their number

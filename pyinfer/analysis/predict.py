@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from pyinfer.analysis.committee import Committee, voters
-from pyinfer.analysis.sources import open_models
+from pyinfer.analysis.sources import Models, open_models
 from pyinfer.analysis.surplus import surplus_claims
 from pyinfer.formats.evidence.designs import read_design
 from pyinfer.formats.results.stored import format_rows
 from pyinfer.formats.study.reader import with_tables
 from pyinfer.formats.table import format_tsv
-from pyinfer.inference.loading import new_run
+from pyinfer.inference.loading import Tables, new_run
 from pyinfer.model.evidence import Condition, describe
 from pyinfer.model.findings import Claim, RowScore, Score
-from pyinfer.model.options import Source
+from pyinfer.model.options import Source, several
 from pyinfer.runtime.errors import InputError, Interrupted, LimitError
 from pyinfer.runtime.run import Stage
 from pyinfer.runtime.stopping import Stopped
@@ -55,12 +55,12 @@ class Predictions:
 
 
 def predict(
-    source: Source,
+    source: Models,
     conditions: str | Mapping[str, int] | Iterable[str | Mapping[str, int]] | None = None,
     nodes: str | Iterable[str] | None = None,
     *,
     table: Source | None = None,
-    against: Source | None = None,
+    against: Tables = None,
     drugs: Source | None = None,
     readouts: Source | None = None,
     study: Source | None = None,
@@ -91,9 +91,8 @@ def predict(
     claims += surplus_claims(ensemble, run.stop)
     scored: Sequence[RowScore] = ()
     if against is not None:
-        tables = against if isinstance(against, list | tuple) else [against]
         named = replace(ensemble.study, readouts=ensemble.dynamics.names.readouts)
-        ensemble = Committee(ensemble.models, with_tables(named, tables, ensemble.drugs))
+        ensemble = Committee(ensemble.models, with_tables(named, several(against), ensemble.drugs))
         with run.needing("the models were scored"):
             asked, scored = ensemble.measured(), ensemble.consensus()
     else:

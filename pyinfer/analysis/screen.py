@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pyinfer.analysis.committee import Committee, combined
 from pyinfer.analysis.effects import Cell, Design, foretell, measure
 from pyinfer.analysis.predict import spread_claim
 from pyinfer.analysis.rankings import against_known, against_measured
-from pyinfer.analysis.sources import keep, open_models
+from pyinfer.analysis.sources import Models, keep, open_models
 from pyinfer.analysis.surplus import surplus_claims
-from pyinfer.formats.evidence.drugs import read_pairs
+from pyinfer.formats.evidence.drugs import PairList, read_pairs
 from pyinfer.formats.table import source_name
 from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import Screen
@@ -32,7 +32,7 @@ MEASURING_SHARE = 0.8  # of --time; the rest is for the tables and the report
 
 
 def screen(
-    source: Source,
+    source: Models,
     readout: str | None = None,
     *,
     perturb: str | Iterable[str] | None = None,
@@ -41,9 +41,9 @@ def screen(
     singles: bool = False,
     measured: Source | None = None,
     drugs: Source | None = None,
-    pairs: Source | None = None,
-    synergies: Source | Sequence[Source] | None = None,
-    reference: Source | None = None,
+    pairs: PairList | None = None,
+    synergies: PairList | Sequence[Source] | None = None,
+    reference: Models | None = None,
     readouts: Source | None = None,
     study: Source | None = None,
     models: int | None = None,
@@ -131,7 +131,7 @@ def _check_size(size: int, backgrounds: int, singles: bool) -> None:
         )
 
 
-def _lists(given: Source | Sequence[Source] | None) -> Sequence[Source]:
+def _lists(given: Any) -> Sequence[PairList]:
     """Several files, or one list of pairs."""
     if isinstance(given, list | tuple) and all(
         isinstance(x, PathLike) or (isinstance(x, str) and Path(x).is_file()) for x in given
@@ -140,7 +140,7 @@ def _lists(given: Source | Sequence[Source] | None) -> Sequence[Source]:
     return [] if given is None else [given]
 
 
-def _read_pairs(source: Source, ensemble: Committee, singles: bool = False) -> list[tuple[str, ...]]:
+def _read_pairs(source: PairList, ensemble: Committee, singles: bool = False) -> list[tuple[str, ...]]:
     return read_pairs(source, ensemble.drugs, ensemble.spell_treatment, singles)
 
 
@@ -158,7 +158,7 @@ def _cells(treatments: Mapping[str, Condition], wanted: list[tuple[str, ...]] | 
 
 
 def _reference(
-    source: Source, study: Source | None, models: int | None, run: Run, ensemble: Committee, design: Design
+    source: Models, study: Source | None, models: int | None, run: Run, ensemble: Committee, design: Design
 ) -> Committee:
     """Model files share the study of the others; a folder or a result has its own."""
     given = source if isinstance(source, list | tuple) else [source]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pyinfer.analysis.committee import Committee
 from pyinfer.families import family_of
@@ -20,7 +20,7 @@ from pyinfer.inference.jobs import enumerate_models, infer
 from pyinfer.inference.loading import load
 from pyinfer.model.findings import Claim
 from pyinfer.model.interactions import InteractionModel
-from pyinfer.model.options import Source
+from pyinfer.model.options import Source, several
 from pyinfer.model.results import Enumeration, Result
 from pyinfer.model.study import AnyStudy, Study
 from pyinfer.model.weighted import WeightedSpace
@@ -35,6 +35,9 @@ INFERRED_MODELS = 51
 MOST_RECOUNTED = 10_000
 
 
+Models = Source | Sequence[Source] | Result | Enumeration  # what an analysis takes
+
+
 class Opened(NamedTuple):
     committee: Committee
     folder: Path | None
@@ -42,7 +45,7 @@ class Opened(NamedTuple):
     claims: list[Claim]
 
 
-def open_models(source: Source, study: Source | None, count: int | None, run: Run, structure: bool = False) -> Opened:
+def open_models(source: Models, study: Source | None, count: int | None, run: Run, structure: bool = False) -> Opened:
     """At most `count` models, spread over all that there are. For their `structure`: all, even without a study.
 
     If they must be inferred first, that takes at most half of the time left.
@@ -51,7 +54,7 @@ def open_models(source: Source, study: Source | None, count: int | None, run: Ru
         return _open(source, study, count, run, structure)
 
 
-def _open(source: Source, study: Source | None, count: int | None, run: Run, structure: bool) -> Opened:
+def _open(source: Models, study: Source | None, count: int | None, run: Run, structure: bool) -> Opened:
     if count is not None and count < 1:
         raise InputError(f"--models must be at least 1, got {count}")
     known = None if study is None else load(study)
@@ -68,7 +71,7 @@ def _open(source: Source, study: Source | None, count: int | None, run: Run, str
     elif (path and read_document(path)) or isinstance(source, Study):
         if known is not None:
             raise InputError("--study goes with models, and this is a study itself; give only one of them")
-        known = load(source)
+        known = load(path or cast(AnyStudy, source))
         notice(f"inferring {count or INFERRED_MODELS} models first; `infer --models N --out DIR` would keep them")
         options: RunOptions = {"time": max(run.stop.seconds_left / 2, 1e-3), "progress": run.progress}
         try:
@@ -76,7 +79,7 @@ def _open(source: Source, study: Source | None, count: int | None, run: Run, str
         except Interrupted:  # its models are no result of this job
             raise KeyboardInterrupt from None
     else:
-        files = source if isinstance(source, list | tuple) else [source]
+        files = several(source)
         models, known = _read_files(files, known) if files else ((), None)
     if not models:
         raise InputError(
@@ -85,7 +88,7 @@ def _open(source: Source, study: Source | None, count: int | None, run: Run, str
     if not structure and len(models) > (most := count or MOST_MODELS):
         claims.append(Claim("sampled", f"{most:,} of the {len(models):,} models were used; see --models."))
         models, complete = [models[i * len(models) // most] for i in range(most)], False
-    return Opened(Committee(models, _read_files(models[:1], known)[1]), folder, complete, claims)
+    return Opened(Committee(models, _read_files([cast(Source, models[0])], known)[1]), folder, complete, claims)
 
 
 def keep(found: Analysis, folder: Path | None) -> None:

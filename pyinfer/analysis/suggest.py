@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pyinfer.analysis.committee import Committee, combined
 from pyinfer.analysis.dynamics import Floats
-from pyinfer.analysis.sources import keep, open_models
+from pyinfer.analysis.sources import Models, keep, open_models
 from pyinfer.dynamics.lanes import LANES
 from pyinfer.inference.loading import new_run
 from pyinfer.model.analyses import Suggestion, Suggestions
@@ -32,7 +32,7 @@ ASKING_SHARE = 0.7  # of --time; the rest is for choosing the batch
 
 
 def suggest(
-    source: Source,
+    source: Models,
     count: int = 10,
     *,
     perturb: str | Iterable[str] | None = None,

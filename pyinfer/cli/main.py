@@ -15,7 +15,7 @@ from pyinfer.runtime.errors import InputError, TimedOut
 from pyinfer.runtime.stopping import has_abandoned_work
 
 
-class Program(click.Group):
+class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         logger, handler = logging.getLogger("pyinfer"), logging.StreamHandler()
         handler.setFormatter(logging.Formatter("note: %(message)s"))
@@ -32,7 +32,7 @@ class Program(click.Group):
             logger.removeHandler(handler)
 
 
-@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="pyinfer-bn", prog_name="pyinfer")
 def cli() -> None:
     """Infer and repair logical models of biological networks."""

@@ -17,7 +17,7 @@ DIGITS = 14  # of a number of steps
 MOST_SWEEPS = 8
 
 
-class Walker(NamedTuple):
+class PathWalker(NamedTuple):
     state: Rows  # (2 * nodes + 2,)
     held: Rows  # (2 * nodes + 2,)
     space: Rows  # (2 * nodes + 2,) the subspace that was last opened
@@ -27,10 +27,10 @@ class Walker(NamedTuple):
     steps: Rows  # (DIGITS + 1,) a binary counter of the steps left, and the lanes in which it is not 0
 
 
-def new_walker(nodes: int) -> Walker:
+def new_walker(nodes: int) -> PathWalker:
     state, held, space, pull = (new_rows(2 * nodes + 2) for _ in range(4))
     state[-2] = space[-2] = ~np.uint64(0)
-    return Walker(
+    return PathWalker(
         state, held, space, pull, new_rows(nodes), np.zeros((1, nodes // 64 + 1), np.int64), new_rows(DIGITS + 1)
     )
 
@@ -46,7 +46,7 @@ def choose(lanes: Lanes, inside: Lanes, outside: Lanes) -> Lanes:
 
 
 @inline
-def pull_on(circuit: Circuit, walker: Walker, node: int, state: Rows) -> tuple[Lanes, Lanes]:
+def pull_on(circuit: Circuit, walker: PathWalker, node: int, state: Rows) -> tuple[Lanes, Lanes]:
     """The lanes in which the node's rule or clamp is surely on, and surely off."""
     on, off = apply_rule(circuit, node, state, 0)
     up, down = load(walker.held, 2 * node), load(walker.held, 2 * node + 1)
@@ -54,7 +54,7 @@ def pull_on(circuit: Circuit, walker: Walker, node: int, state: Rows) -> tuple[L
 
 
 @subroutine
-def spread(circuit: Circuit, walker: Walker, afresh: bool) -> int:
+def spread(circuit: Circuit, walker: PathWalker, afresh: bool) -> int:
     """Free each node that can leave its value and is not frozen; `afresh` thaws all first. Returns the work."""
     space, dirty, work, before = walker.space, walker.dirty, 0, -1
     for node in range(len(walker.frozen)):
@@ -81,12 +81,12 @@ def spread(circuit: Circuit, walker: Walker, afresh: bool) -> int:
 
 
 @inline
-def is_free(walker: Walker, node: int) -> Lanes:
+def is_free(walker: PathWalker, node: int) -> Lanes:
     return ~(load(walker.space, 2 * node) | load(walker.space, 2 * node + 1))
 
 
 @subroutine
-def walk(circuit: Circuit, walker: Walker, wishes: Rows, base: int) -> int:
+def walk(circuit: Circuit, walker: PathWalker, wishes: Rows, base: int) -> int:
     """Take a most permissive path, which ends in the wished state if any does. Returns the work.
 
     From row `base` on, a node has a row for its wished value, and one for the lanes in which that is firm.
@@ -111,7 +111,7 @@ def walk(circuit: Circuit, walker: Walker, wishes: Rows, base: int) -> int:
 
 
 @inline
-def spend(walker: Walker, lanes: Lanes) -> None:
+def spend(walker: PathWalker, lanes: Lanes) -> None:
     """Count one step off in these lanes, which must have one left."""
     left = no_lanes()
     for digit in range(DIGITS):
@@ -122,7 +122,7 @@ def spend(walker: Walker, lanes: Lanes) -> None:
 
 
 @subroutine
-def step_together(circuit: Circuit, walker: Walker) -> int:
+def step_together(circuit: Circuit, walker: PathWalker) -> int:
     """Take all the steps left, each of which updates every node. Returns the work."""
     work, nodes = 0, len(walker.frozen)
     while any_lane(load(walker.steps, DIGITS)):
@@ -142,7 +142,7 @@ def step_together(circuit: Circuit, walker: Walker) -> int:
 
 
 @subroutine
-def step_singly(circuit: Circuit, walker: Walker, wishes: Rows, base: int, counted: bool) -> int:
+def step_singly(circuit: Circuit, walker: PathWalker, wishes: Rows, base: int, counted: bool) -> int:
     """Update one node at a time: first those with a firm wish, towards it, and then the others as their rules say.
 
     This happens in the lanes that have steps left, and uses these up if `counted`. Returns the work.

@@ -14,7 +14,7 @@ from pyinfer.model.ordinal import kappa
 Held = Mapping[str, int]  # a condition: the variables that are perturbed, and their levels
 
 
-class Reading(NamedTuple):
+class LevelReading(NamedTuple):
     """The level at which a variable should settle."""
 
     id: str  # its line, after the file's name if there are several tables
@@ -27,7 +27,7 @@ class Assay(NamedTuple):
 
     name: str  # cell_line|source|experiment_particular
     held: Held
-    readings: tuple[Reading, ...]
+    readings: tuple[LevelReading, ...]
 
     @property
     def id(self) -> str:
@@ -84,7 +84,7 @@ class Levels(Evidence[Assay]):
 class _Group(NamedTuple):
     """Readings of one variable under one condition, for which any model predicts a single level."""
 
-    readings: list[Reading]
+    readings: list[LevelReading]
     levels: range  # that it can take
     reason: str
 

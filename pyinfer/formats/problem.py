@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast, get_args, get_type_hints
 
 from pyinfer.formats.text import read_text
-from pyinfer.model.options import Source, StudyOptions
+from pyinfer.model.options import Source, StudyOptions, several
 from pyinfer.runtime.errors import InputError, Location, did_you_mean
 
 SOURCES = ("knowledge", "start", "confidence", "readouts", "drugs")
@@ -61,8 +61,7 @@ class Problem:
 
 
 def resolve(source: Source, evidence: Source | Sequence[Source] | None, options: StudyOptions) -> Problem:
-    given = [] if evidence is None else evidence if isinstance(evidence, list | tuple) else [evidence]
-    tables = [_as_path(table) for table in given]
+    tables = [_as_path(table) for table in ([] if evidence is None else several(evidence))]
     network: Source | None = _as_path(source)
     if document := read_document(network):
         if "knowledge" in options:
@@ -89,11 +88,11 @@ def resolve(source: Source, evidence: Source | Sequence[Source] | None, options:
     for key, value in options.items():
         if key in SETTINGS:
             _check_setting(key, value, None)
-        merged[key] = value if key in SETTINGS else _as_path(value)
+        merged[key] = value if key in SETTINGS else _as_path(cast(Source, value))
     return Problem(network, tuple(tables), cast(StudyOptions, merged), document)
 
 
-def read_document(source: Source) -> Document | None:
+def read_document(source: Source | None) -> Document | None:
     """The study in a file, or None if the source is something else, such as a model."""
     if not isinstance(source, Path) or source.suffix.lower() not in (".toml", ".json"):
         return None

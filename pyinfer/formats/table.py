@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pyinfer.formats.text import MAX_BYTES, File, decode, excerpt, notice_once
-from pyinfer.model.options import Source
+from pyinfer.formats.text import MAX_BYTES, File, excerpt, notice_once
+from pyinfer.model.options import Frame, Source
 from pyinfer.runtime.errors import InputError, LimitError, Location, listing, notice
 from pyinfer.runtime.stopping import ticking
 
@@ -109,19 +109,19 @@ def refuse_date(text: str, where: Location | str | None) -> None:
         raise InputError(message, where)
 
 
-def source_name(source: Source) -> str:
+def source_name(source: object) -> str:
     return str(source) if isinstance(source, str | PathLike) else "<table>"
 
 
-def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table | None:
+def find_table(source: Source | File, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table below the first row that `is_header` accepts, or None if there is no such row.
 
     `source` is a text file, a workbook, a pandas table, or a dict of rows by name.
     """
     if not isinstance(source, str | PathLike | File):
         return _below_header(_object_rows(source), is_header)
-    name, content = source if isinstance(source, File) else File.read(Path(source))
-    if content.startswith(b"PK\3\4"):
+    name, content = file = source if isinstance(source, File) else File.read(Path(source))
+    if _is_workbook(file):
         sheets = [sheet for sheet in _sheets(content, name) if any(any(row.cells) for row in sheet)]
         tables = [table for sheet in sheets if (table := _below_header(sheet, is_header))]
         if len(tables) > 1:
@@ -132,9 +132,7 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
             others = listing(label for sheet in sheets if (label := sheet[0].where.source) != used)
             notice_once(f"{used}: other sheets are not used: {others}; save any table as its own file", hash(content))
         return tables[0] if tables else None
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("is an old Excel workbook; save it as .xlsx or .csv", name)
-    text = decode(content, name)
+    text = file.text
     declared = re.match(r'"?sep=(.)"?[\t,;]*\n', text, re.IGNORECASE)
     for separator in declared[1] if declared else "\t,;":
         if table := _below_header(_text_rows(text, separator, name), is_header):
@@ -147,7 +145,7 @@ def loose_rows(source: Source, is_header: Callable[[list[str]], bool]) -> tuple[
     rows: Iterable[Row]
     if not isinstance(source, str | PathLike):
         rows = _object_rows(source)
-    elif (file := File.read(Path(source))).content.startswith(b"PK\3\4"):
+    elif _is_workbook(file := File.read(Path(source))):
         rows = (row for sheet in _sheets(file.content, file.name) for row in sheet)
     else:
         text = re.sub(r'(?i)\A"?sep=."?[\t,;]*\n', "\n", file.text)
@@ -163,6 +161,12 @@ def loose_rows(source: Source, is_header: Callable[[list[str]], bool]) -> tuple[
             filled, titles = filled[at:], cells
             break
     return [row for row in filled if row.cells != titles and not _is_comment(row.cells[0])], titles
+
+
+def _is_workbook(file: File) -> bool:
+    if file.content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("is an old Excel workbook; save it as .xlsx or .csv", file.name)
+    return file.content.startswith(b"PK\3\4")
 
 
 def _below_header(rows: Iterable[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
@@ -280,9 +284,10 @@ def _object_rows(source: Any) -> Iterator[Row]:
     if isinstance(source, Mapping) and all(isinstance(row, Mapping) for row in source.values()):
         titles = list(dict.fromkeys(title for row in source.values() for title in row))
         grid = [["", *titles], *([name, *map(row.get, titles)] for name, row in source.items())]
-    elif hasattr(source, "itertuples"):
-        named = source.index.name is not None or source.index.dtype.kind not in "iu"
-        frame = source.astype(object).where(source.notna(), None)
+    elif isinstance(source, Frame):
+        frame: Any = source
+        named = frame.index.name is not None or frame.index.dtype.kind not in "iu"
+        frame = frame.astype(object).where(frame.notna(), None)
         grid = [[frame.index.name] * named + list(frame.columns), *frame.itertuples(index=named, name=None)]
     else:
         raise InputError(f"expected a file, a pandas table or a dict of states, got {type(source).__name__}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pyinfer.model.network import Edge, Network
+from pyinfer.model.options import Loaded
 from pyinfer.model.rule import Rule, Term
 from pyinfer.runtime.errors import Location
 
@@ -56,7 +57,7 @@ class Annotation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prior:
+class Prior(Loaded):
     """All that a network file says: a signed graph, with rules for none, some or all of its nodes.
 
     A node without a rule is an input if no edge but an activating self-loop enters it and it is not

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pyinfer.model.display import Displayed
 from pyinfer.model.network import Edge
+from pyinfer.model.options import Loaded
 from pyinfer.model.target import Range, Target, conversion, default_target, evaluate, table_size
 from pyinfer.runtime.errors import InputError, did_you_mean, listing
 
@@ -45,7 +46,7 @@ class Relationship(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class MultilevelNetwork(Displayed):
+class MultilevelNetwork(Loaded, Displayed):
     """Variables with ranges and target functions. Methods number the variables by position, not by id."""
 
     variables: tuple[Variable, ...]

@@ -1,10 +1,35 @@
 """The options that say what a study means. Each is a keyword of the API, a flag and a key of a study file."""
 
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict, cast, runtime_checkable
 
-# A file, or in Python the object itself: a Network, a networkx graph, a pandas table, a dict of study keys.
-Source = str | PathLike[str] | object
+
+@runtime_checkable
+class Frame(Protocol):
+    """A pandas table. pandas is optional, and like networkx too slow to import for a test."""
+
+    def itertuples(self) -> Any: ...
+
+
+@runtime_checkable
+class Graph(Protocol):
+    """Of networkx."""
+
+    def is_directed(self) -> bool: ...
+
+
+class Loaded:
+    """A model, graph or study of this package, which can stand wherever its file can."""
+
+
+# A file, or in Python the object itself. A Network and a dict of study keys are mappings.
+Source = str | PathLike[str] | Mapping[str, Any] | Loaded | Frame | Graph
+
+
+def several(given: Source | Sequence[Source]) -> Sequence[Source]:
+    return given if isinstance(given, list | tuple) else [cast(Source, given)]
+
 
 Family = Literal["monotone", "canalising", "link", "dominant-inhibition", "weighted"]
 Method = Literal["auto", "exact", "genetic", "mcts", "conflicts", "gradient"]

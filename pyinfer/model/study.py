@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from pyinfer.model.evidence import Evidence, Horizons, Must, Observation
 from pyinfer.model.findings import Claim, Model
 from pyinfer.model.network import Network
+from pyinfer.model.options import Loaded
 from pyinfer.model.readouts import Readout
 
 M = TypeVar("M", bound=Model)
@@ -59,7 +60,7 @@ S = TypeVar("S", bound=Space[Any], covariant=True)
 
 
 @dataclass(frozen=True)
-class Study(Generic[S, M]):
+class Study(Loaded, Generic[S, M]):
     space: S
     evidence: tuple[Evidence[Any], ...] = ()  # one block of each kind; their scores add up
     draft: M | None = None  # as given; it may break mechanisms

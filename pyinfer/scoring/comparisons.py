@@ -15,17 +15,17 @@ from pyinfer.scoring import outcomes
 from pyinfer.scoring.outcomes import Floats
 
 
-class Pairs(NamedTuple):
+class ComparedPairs(NamedTuple):
     sides: NDArray[np.int64]  # (rows, 2) where its own prediction is, and the other
     sign: Floats  # (rows,)
     weight: Floats  # (rows,)
     agreement: Floats  # (rows,) under the last predictions
 
 
-def new_pairs(evidence: Comparisons) -> Pairs:
+def new_pairs(evidence: Comparisons) -> ComparedPairs:
     """For predictions in the order of `Comparisons.sides`."""
     rows = evidence.rows
-    return Pairs(
+    return ComparedPairs(
         np.array([evidence.places(row) for row in rows], np.int64).reshape(-1, 2),
         np.array([row.sign for row in rows], np.float64),
         np.array([row.weight for row in rows], np.float64),
@@ -34,7 +34,7 @@ def new_pairs(evidence: Comparisons) -> Pairs:
 
 
 @kernel
-def compare(pairs: Pairs, predicted: Floats) -> tuple[float, float]:
+def compare(pairs: ComparedPairs, predicted: Floats) -> tuple[float, float]:
     """Fill in the agreements. Returns the score, and a smoother one in which a tie beats the wrong order."""
     score, smooth = 0.0, 0.0
     for row in range(len(pairs.sign)):
@@ -52,7 +52,7 @@ def compare(pairs: Pairs, predicted: Floats) -> tuple[float, float]:
     return score, smooth
 
 
-def agreements(pairs: Pairs, predicted: Sequence[float]) -> list[float]:
+def agreements(pairs: ComparedPairs, predicted: Sequence[float]) -> list[float]:
     compare(pairs, np.array(predicted, np.float64))
     return list(map(float, pairs.agreement))
 

@@ -14,7 +14,7 @@ from pyinfer.model.network import Network
 from pyinfer.model.readouts import DIGITS
 from pyinfer.runtime.jit import kernel
 from pyinfer.scoring import outcomes
-from pyinfer.scoring.comparisons import Pairs, compare
+from pyinfer.scoring.comparisons import ComparedPairs, compare
 from pyinfer.scoring.outcomes import Floats, agreement
 
 VALUE, ORDER, HSA, BLISS = range(4)  # as in `Form`
@@ -22,7 +22,7 @@ PRECISION = 10.0**DIGITS
 Indices = NDArray[np.int64]
 
 
-class Tally(NamedTuple):
+class ReadoutTally(NamedTuple):
     term_start: Indices  # (levels + 1,)
     term_side: Indices  # (terms,) where the node's prediction is
     term_weight: Floats  # (terms,)
@@ -32,12 +32,12 @@ class Tally(NamedTuple):
     bounds: Floats  # (rows, 4) low, high, 1 if measured, weight
     above_start: Indices  # (rows + 1,)
     above: Indices
-    orders: Pairs  # the rows of that form, in their order
+    orders: ComparedPairs  # the rows of that form, in their order
     level: Floats  # (levels,) under the last predictions
     rows: Floats  # (rows, 3) likewise: the prediction, its agreement, and the product of the agreements above
 
 
-def new_tally(evidence: Readings, inputs: Collection[str]) -> Tally:
+def new_tally(evidence: Readings, inputs: Collection[str]) -> ReadoutTally:
     """For predictions in the order of `Readings.sides`."""
     levels, rows, above = evidence.levels, evidence.rows, evidence.above(inputs)
     terms = [(evidence.places[Side(x.condition, node)], w) for x in levels for node, w in x.readout.weights]
@@ -45,7 +45,7 @@ def new_tally(evidence: Readings, inputs: Collection[str]) -> Tally:
     reads = np.array([[levels[x] for x in (row.levels * 3)[:3]] for row in rows], np.int64)
     bounds = np.array([(*row.outcome[:2], row.outcome.measured, row.weight) for row in rows], np.float64)
     signs, ordered = np.array([row.sign for row in rows], np.float64), np.flatnonzero(form == ORDER)
-    return Tally(
+    return ReadoutTally(
         np.cumsum([0, *(len(x.readout.weights) for x in levels)], dtype=np.int64),
         np.array([side for side, _ in terms], np.int64),
         np.array([weight for _, weight in terms], np.float64),
@@ -55,14 +55,14 @@ def new_tally(evidence: Readings, inputs: Collection[str]) -> Tally:
         bounds,
         np.cumsum([0, *map(len, above)], dtype=np.int64),
         np.array([other for others in above for other in others], np.int64),
-        Pairs(reads[ordered, :2].copy(), signs[ordered], bounds[ordered, 3].copy(), np.zeros(len(ordered))),
+        ComparedPairs(reads[ordered, :2].copy(), signs[ordered], bounds[ordered, 3].copy(), np.zeros(len(ordered))),
         np.zeros(len(levels)),
         np.zeros((len(rows), 3)),
     )
 
 
 @kernel
-def weigh(tally: Tally, predicted: Floats) -> tuple[float, float]:
+def weigh(tally: ReadoutTally, predicted: Floats) -> tuple[float, float]:
     """Fill in the tally. Returns the score, and a smoother one without the hierarchy."""
     level, rows, bounds = tally.level, tally.rows, tally.bounds
     for i in range(len(level)):
@@ -92,7 +92,7 @@ def weigh(tally: Tally, predicted: Floats) -> tuple[float, float]:
     return score, smooth
 
 
-def agreements(tally: Tally, predicted: Sequence[float]) -> list[float]:
+def agreements(tally: ReadoutTally, predicted: Sequence[float]) -> list[float]:
     weigh(tally, np.array(predicted, np.float64))
     return list(map(float, tally.rows[:, 1]))
 

@@ -16,7 +16,7 @@ from pyinfer.dynamics.circuit import Circuit, build_circuit
 from pyinfer.dynamics.lanes import LANES, WORDS, Rows, any_lane, load, lowest_bit, new_rows, no_lanes, pack, store
 from pyinfer.dynamics.paths import (
     DIGITS,
-    Walker,
+    PathWalker,
     choose,
     count_in,
     lowest_lane,
@@ -61,7 +61,7 @@ class Timetable(NamedTuple):
 
 class RunSheet(NamedTuple):
     table: Timetable
-    walker: Walker
+    walker: PathWalker
     wishes: Rows  # (blocks, moments, 2 * nodes)
     runs: Rows  # (blocks, moments, nodes + 1) the values, and last the lanes that are not fixed but should be
     counter: Rows  # (COUNTER_DIGITS,)

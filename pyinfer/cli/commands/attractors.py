@@ -71,26 +71,26 @@ def command(
         sys.exit(Exit.INTERRUPTED)
 
 
-class Listing(NamedTuple):
+class Streamed(NamedTuple):
     stream: Iterator[Any]
     proved: bool = True  # it has them all
     fields: Mapping[str, Any] = {}
 
 
-def _listing(found: Any, as_json: bool) -> Listing:
+def _listing(found: Any, as_json: bool) -> Streamed:
     from pyinfer.analysis.attractors import Attractors
     from pyinfer.analysis.level_spaces import LevelSpaces
 
     if isinstance(found, Attractors):
-        return Listing(iter(found))
+        return Streamed(iter(found))
     if isinstance(found, LevelSpaces):
         settled = {"settled": found.settled} if as_json and not found.encoding.model.logical else {}
-        return Listing(found.texts() if as_json else iter(found), True, {"claims": found.claims} | settled)
+        return Streamed(found.texts() if as_json else iter(found), True, {"claims": found.claims} | settled)
     stream = iter(found.attractors if as_json else found.cycles)
-    return Listing(stream, found.complete, {"settled": found.settled, "claims": found.claims})
+    return Streamed(stream, found.complete, {"settled": found.settled, "claims": found.claims})
 
 
-def _print(found: Any, listing: Listing, total: int | None, limit: int, as_json: bool, run: "Run") -> None:
+def _print(found: Any, listing: Streamed, total: int | None, limit: int, as_json: bool, run: "Run") -> None:
     """Only the `total`, if there is one."""
     (stream, proved, more), cut = listing, total is None
 

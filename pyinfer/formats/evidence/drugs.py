@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.names import Names
@@ -92,8 +93,11 @@ def find_drug(name: str, drugs: Collection[str], where: Where) -> str:
     return drug
 
 
+PairList = Source | list[Any] | tuple[Any, ...]  # or the pairs themselves
+
+
 def read_pairs(
-    source: Source, drugs: Collection[str], resolve: Callable[[str, Location], str], singles: bool = False
+    source: PairList, drugs: Collection[str], resolve: Callable[[str, Location], str], singles: bool = False
 ) -> list[tuple[str, ...]]:
     """Two names a line, in two cells or joined by ~. `resolve` spells each. With `singles`, a line may have one."""
     if isinstance(source, list | tuple):

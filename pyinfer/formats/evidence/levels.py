@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from pyinfer.evidence.levels import Assay, Levels, Reading
+from pyinfer.evidence.levels import Assay, LevelReading, Levels
 from pyinfer.formats.evidence.conditions import parse_condition
 from pyinfer.formats.models.multilevel import resting_levels
 from pyinfer.formats.names import Names
@@ -90,7 +90,9 @@ def read_specification(sources: Sequence[Source], model: MultilevelNetwork) -> L
     assays = []
     for name, experiment in experiments.items():
         if experiment.usable and experiment.observed:
-            readings = (Reading(row_id(where), node, level) for node, (level, where) in experiment.observed.items())
+            readings = (
+                LevelReading(row_id(where), node, level) for node, (level, where) in experiment.observed.items()
+            )
             held = resting_levels(model) | {node: level for node, (level, _) in experiment.held.items()}
             assays.append(Assay(name, held, tuple(readings)))
         else:

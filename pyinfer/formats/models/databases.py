@@ -54,7 +54,7 @@ def read_interactions(source: Source) -> dict[Edge, int]:
     return {edge: max(1, len(papers), counted[edge]) for edge, papers in cited.items()}
 
 
-def read_genes(source: Source) -> list[Gene]:
+def read_genes(source: Source | list[str]) -> list[Gene]:
     """From a list of names, a file of them, or a table of genes with the flags mutant, key and phenotype."""
     if isinstance(source, list | tuple):
         return [Gene(str(name), str(name), frozenset(), Location("<genes>", i)) for i, name in enumerate(source, 1)]

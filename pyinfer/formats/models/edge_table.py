@@ -6,7 +6,7 @@ from itertools import permutations
 
 from pyinfer.formats.models.graphs import COLUMNS, UNSIGNED, Influence, is_edge_header, read_sign, sign_word
 from pyinfer.formats.table import MISSING, NUMBER, Row, Table, find_table, fold, parse_number
-from pyinfer.formats.text import excerpt
+from pyinfer.formats.text import File, excerpt
 from pyinfer.model.options import Source
 from pyinfer.runtime.errors import InputError, Location, listing, notice
 
@@ -25,7 +25,7 @@ YES, NO = {"y", "yes", "1", "true", "t", "x"}, {"n", "no", "0", "false", "f", *M
 SAMPLE = 5000  # rows by which columns are judged
 
 
-def read_edges(source: Source, guess: bool = True) -> list[Influence] | None:
+def read_edges(source: Source | File, guess: bool = True) -> list[Influence] | None:
     """None if this is no table of edges. Without `guess`, only one whose ends have known titles counts."""
     if table := find_table(source, is_edge_header):
         table, headed = table.uncommented(), True
@@ -59,7 +59,7 @@ def _titled(table: Table, end: str) -> int:
     return table.columns({end: [next(title for title in COLUMNS[end] if title in present)]}, labels=[end])[end]
 
 
-def _untitled(source: Source) -> tuple[Table, bool] | None:
+def _untitled(source: Source | File) -> tuple[Table, bool] | None:
     """A table with a column of signs, and whether it has a header."""
     seen: list[list[str]] = []
     find_table(source, lambda cells: bool(seen.append(cells)))  # type: ignore[func-returns-value]

@@ -21,7 +21,7 @@ _BITS = {"true": 1.0, "false": 0.0}
 _DEFAULTS = {"rate_up": "@logic ? 1 : 0", "rate_down": "@logic ? 0 : 1"}
 
 
-class Settings(NamedTuple):
+class Configuration(NamedTuple):
     parameters: dict[str, float]
     initial: dict[str, int]
 
@@ -33,9 +33,9 @@ def read_maboss(text: str, source: str) -> Prior:
     return parse_bnd(text, source, known)
 
 
-def parse_cfg(text: str, source: str = "<string>") -> Settings:
+def parse_cfg(text: str, source: str = "<string>") -> Configuration:
     """Parameters and certain initial values; the rest is about simulation."""
-    settings, tokens = Settings({}, {}), tokens_of(text, source)
+    settings, tokens = Configuration({}, {}), tokens_of(text, source)
 
     def look_up(token: Token) -> Cases:
         if (value := settings.parameters.get(token.text, _BITS.get(token.text.lower()))) is None:
@@ -60,13 +60,13 @@ def parse_cfg(text: str, source: str = "<string>") -> Settings:
     return settings
 
 
-def parse_bnd(text: str, source: str = "<string>", settings: Settings | None = None) -> Prior:
+def parse_bnd(text: str, source: str = "<string>", settings: Configuration | None = None) -> Prior:
     """A node whose rates are both 0 is an input, which rests at its initial value if that is certain.
 
     >>> parse_bnd("node A { rate_up = B ? $k : 0; rate_down = 0; } node B { logic = NOT A; }").network()
     Network({'A': 'A | B', 'B': '!A'})
     """
-    parameters, initial = settings or Settings({}, {})
+    parameters, initial = settings or Configuration({}, {})
     rules, nodes = Definitions(), {}
     for name, attributes in _blocks(tokens_of(text, source)):
         rules.claim(name.text, name.where)

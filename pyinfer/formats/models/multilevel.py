@@ -25,7 +25,7 @@ def resting_levels(model: MultilevelNetwork) -> dict[str, int]:
     return {name: model.variable(name).clamp(level) for name, level in levels.items()}
 
 
-def is_multilevel(source: Source) -> bool:
+def is_multilevel(source: Source | None) -> bool:
     """Tell whether this is a BioModelAnalyzer model, or SBML-qual or GINML with a level above 1."""
     if not isinstance(source, str | PathLike):
         return isinstance(source, MultilevelNetwork)

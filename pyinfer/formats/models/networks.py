@@ -46,7 +46,7 @@ PARSERS: dict[str, Callable[[str, str], Prior]] = {
 PACKED = {b"\x1f\x8b": "gzip", b"BZh9": "bzip2", b"\xfd7zXZ": "xz"}
 
 
-def read_prior(source: Source) -> Prior:
+def read_prior(source: Source | File) -> Prior:
     """All that a file or Python object says of a network. Every name in the result can stand in a formula."""
     source = File.read(Path(source)) if isinstance(source, str | PathLike) else source
     prior = _read_file(source) if isinstance(source, File) else prior_of(source)

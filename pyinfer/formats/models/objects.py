@@ -9,6 +9,7 @@ from pyinfer.formats.models.edge_table import read_edges
 from pyinfer.formats.models.graphs import Influence, build_graph, parse_sign
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Prior
+from pyinfer.model.options import Frame, Graph
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, listing
 
@@ -22,19 +23,23 @@ def prior_of(source: Any) -> Prior:
         rules = {str(node): rule_of(rule, f"the rule of {node}") for node, rule in source.items()}
         refuse_disguised(rules, "the rule of {}".format)
         return Prior.from_rules(rules)
-    if hasattr(source, "is_directed"):
+    if isinstance(source, Graph):
         return _from_networkx(source)
-    if hasattr(source, "itertuples"):
-        if (influences := read_edges(source)) is not None:
-            return build_graph(influences, SOURCE)
-        if source.shape[1] == 2:
-            if twice := [node for node, count in Counter(source.iloc[:, 0]).items() if count > 1]:
-                raise InputError(f"{listing(twice)} is defined twice; keep one rule, or join them with |", SOURCE)
-            return prior_of(dict(source.itertuples(index=False, name=None)))
-        raise InputError("expected a table with the columns source, sign and target, or node and rule")
+    if isinstance(source, Frame):
+        return _from_pandas(source)
     raise InputError(
         f"expected a file, a Network, a dict of rules, a networkx graph or a pandas table, got {source!r:.60}"
     )
+
+
+def _from_pandas(table: Any) -> Prior:
+    if (influences := read_edges(table)) is not None:
+        return build_graph(influences, SOURCE)
+    if table.shape[1] != 2:
+        raise InputError("expected a table with the columns source, sign and target, or node and rule")
+    if twice := [node for node, count in Counter(table.iloc[:, 0]).items() if count > 1]:
+        raise InputError(f"{listing(twice)} is defined twice; keep one rule, or join them with |", SOURCE)
+    return prior_of(dict(table.itertuples(index=False, name=None)))
 
 
 def rule_of(value: Any, where: Any) -> Rule:

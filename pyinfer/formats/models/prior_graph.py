@@ -17,7 +17,7 @@ from pyinfer.formats.table import source_name
 from pyinfer.model.knowledge import Prior
 from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.network import Edge
-from pyinfer.model.options import Source
+from pyinfer.model.options import Source, several
 from pyinfer.runtime.errors import InputError, LimitError, did_you_mean, listing, notice
 from pyinfer.runtime.files import refuse_overwrite, write_text
 
@@ -36,7 +36,7 @@ class Graph(Prior):
 
 def graph(
     sources: Source | Sequence[Source],
-    genes: Source | None = None,
+    genes: Source | list[str] | None = None,
     *,
     out: str | PathLike[str] | None = None,
     levels: int | None = None,
@@ -50,7 +50,7 @@ def graph(
     """
     path = None if out is None else Path(out)
     _check(path, levels, max_length, force)
-    sources = sources if isinstance(sources, list | tuple) else [sources]
+    sources = several(sources)
     pathways = read_kgml([path for path in map(Path, map(source_name, sources)) if path.suffix.lower() in PATHWAYS])
     support = {edge: count for edge, count in _merged(sources, pathways).items() if count >= min_references}
     if not support:

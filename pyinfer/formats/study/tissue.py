@@ -55,7 +55,7 @@ def read(problem: Problem) -> BooleanStudy:
     listed = bool(document.keys.keys() & set(SPACE_KEYS))
     family = options.get("family", "dominant-inhibition" if listed else None)
     sources, network = Sources(), problem.network
-    if read_json(network) and sources.add(network):
+    if network is not None and read_json(network) and sources.add(network):
         network = None
     own = (files[key] for key in ("species", "neighbours") if key in files)
     others = [source for source in (*own, *problem.evidence) if _is_other(source) or not sources.add(source)]
@@ -74,7 +74,7 @@ def read(problem: Problem) -> BooleanStudy:
     trials = reader.read(origin)
     builder = SpaceBuilder(problem, tissue, species, {name: layout.kinds.get(name, "") for name in tissue.species})
     draft = read_model(options["start"], tissue) if "start" in options else None
-    if table and problem.scoring:
+    if table and problem.scoring and isinstance(network, Path):
         draft = read_model(network, tissue)
     elif table:
         builder.listed += table_interactions(table, species)
@@ -98,7 +98,7 @@ def read(problem: Problem) -> BooleanStudy:
             advice = "list both signs, as ? does in a graph, or pass --rules monotone"
             raise InputError(f"--flip-signs does not go with dominant inhibition, which has no pool; {advice}")
         if prior and (problem.scoring or flat):  # a model, and no graph of species
-            prior, draft = None, draft or read_model(prior, tissue)
+            draft, prior = draft or read_model(prior, tissue), None
         caveats = tell_unsupported(prior) if prior else ()
         space, draft = builder.interactions(prior, draft)
         study = Study(space, blocks_of(trials, Context(species.names, options, tissue)), draft, caveats=caveats)
