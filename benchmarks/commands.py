@@ -173,7 +173,7 @@ def limits(job: Job, seconds: float) -> list[object]:
 
 
 def measure(nodes: int, shape: str, given: argparse.Namespace) -> Iterator[list[object]]:
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(given.keep or folder):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         apart(partial(prepare, nodes, shape))
         for name, job in jobs(nodes, shape).items():
             if not given.only or job.line.split()[0] in given.only:
@@ -189,7 +189,6 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--only", nargs="+", metavar="COMMAND")
     parser.add_argument("--patience", type=float, default=60, help="seconds after which a command is given up")
     parser.add_argument("--limits", type=float, metavar="SECONDS", help="test --time and Ctrl-C instead")
-    parser.add_argument("--keep", metavar="DIR", help="work in this folder")
     given = parser.parse_args(arguments)
     logging.getLogger("pyinfer").setLevel(logging.ERROR)
     header = ["--time", "Ctrl-C"] if given.limits else ["CLI CPU s", "MB", "API CPU s", "best peer"]
