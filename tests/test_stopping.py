@@ -19,6 +19,7 @@ from pyinfer.asp import refinement
 from pyinfer.asp.core.engine import Engine
 from pyinfer.asp.queries.optimum import Bounder
 from pyinfer.dynamics import means, misses
+from pyinfer.inference.searches.search import BaseSearch
 from pyinfer.runtime import clock, driver, run, stopping
 from pyinfer.runtime.stopping import Stop, Stopped, abandonable, obeying, optional, tick
 from pyinfer.scoring import outcomes, series
@@ -130,6 +131,23 @@ def test_reading_keeps_to_the_time(tmp_path, hurried):
     (tmp_path / "rows.tsv").write_text("Perturbation\tNode\tOutcome\n" + "A=1\tC\tON\n" * 5000)
     with pytest.raises(pyinfer.TimedOut, match="before the files were read"):
         pyinfer.explain(MODELS[0], tmp_path / "rows.tsv", time=1)
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_no_rival_is_scored_once_the_time_is_up(stopped, tmp_path, monkeypatch):
+    generate(tmp_path, 30, 32)
+    pyinfer.simulate(tmp_path / "true.bnet", series=3, steps="sync", noise=0.2, out=tmp_path / "series.tsv")
+    scored, score = set(), BaseSearch.score
+
+    def counting(search, model):
+        scored.add(id(model))
+        search.run.stop.deadline = -math.inf if stopped else math.inf
+        return score(search, model)
+
+    monkeypatch.setattr(BaseSearch, "score", counting)
+    given = tmp_path / "graph.sif", tmp_path / "series.tsv"
+    pyinfer.infer(*given, steps="sync", method="genetic", effort=0.01, jobs=1, parameters={"simplify": False})
+    assert (len(scored) == 1) == stopped
 
 
 def test_a_series_is_scored_by_the_best_run_so_far_when_the_time_is_up(tmp_path, monkeypatch):

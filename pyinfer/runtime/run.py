@@ -29,7 +29,7 @@ CHECKPOINT_SECONDS = 2.0
 LONG_SECONDS, UNITS = 10, ((86_400, "days"), (3600, "hours"), (60, "minutes"), (1, "seconds"))
 CLOSING_SECONDS = 0.4
 LAST_SECONDS = 0.7  # past the stop, for work without which there is no result
-CLOSING_SHARE = 0.04  # of --time, kept for scoring and writing the result
+CLOSING_SHARE, MOST_CLOSING_SHARE = 0.04, 0.2  # of --time, kept for scoring and writing the result
 
 
 class RunOptions(TypedDict, total=False):
@@ -168,7 +168,8 @@ class Run:
                 raise InputError(f"--{name} must be a positive number, got {options.get(name)}")
         self.began, self.label = time.time(), label
         self.timed = math.isfinite(seconds)
-        self.stop: Stop = Stop(clock.now() + seconds * (1 - CLOSING_SHARE))
+        usable = min(seconds * (1 - CLOSING_SHARE), max(seconds - CLOSING_SECONDS, seconds * (1 - MOST_CLOSING_SHARE)))
+        self.stop: Stop = Stop(clock.now() + usable)
         self.progress = options.get("progress", False)
         self.checkpoint = checkpoint
         self.evaluations = 0

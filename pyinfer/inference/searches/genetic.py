@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, takewhile
 
 from pyinfer.asp.core.constraints import obeys
 from pyinfer.asp.core.engine import Engine
@@ -157,8 +158,9 @@ class Search(BaseSearch[ModelSpace, Network]):
                 "edges; simplify them, or use --method exact with a higher --effort"
             )
         # Where the search cuts long runs short or guesses unknown values, the scorer picks the best.
-        rivals = () if self.run.stop else obeying if self.study.horizons else obeying[: 3 * self.study.completed]
-        best = min([*(rivals or obeying[:1]), *finding.models], key=lambda model: _rank(self.score(model)))
+        rivals = obeying[1:] if self.study.horizons else obeying[1 : 3 * self.study.completed]
+        in_time = takewhile(lambda _: not self.run.stop, rivals)
+        best = min(chain(obeying[:1], in_time, finding.models), key=lambda model: _rank(self.score(model)))
         return replace(finding, models=[best], method="genetic")
 
     def glance(self) -> Network | None:
