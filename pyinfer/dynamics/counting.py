@@ -47,6 +47,11 @@ class Allowance:
             raise OutOfWork
 
 
+def share(part: int, whole: int) -> float:
+    """It is 0 or 1 only if it is so exactly."""
+    return min(max(part / whole, math.nextafter(0, 1)), math.nextafter(1, 0)) if 0 < part < whole else part / whole
+
+
 ComponentSolver = Callable[[Rules], Iterable[Values]]
 BRANCHING_WORK = 60_000  # on one component, before a solver that learns from conflicts is the faster
 
@@ -148,7 +153,7 @@ class Factored:
         return self._components[key]
 
     def means(self) -> dict[int, float]:
-        """The mean of each wanted node, a free one counting a half. It is 0 or 1 only if it is so exactly."""
+        """The mean of each wanted node, a free one counting a half."""
         halves = dict.fromkeys(self._wanted or (), 0)
         contexts = dict.fromkeys(self._solved, 0)  # the ways to complete a solution of the part
 
@@ -163,8 +168,7 @@ class Factored:
         for part in reversed(self._solved):
             for branch in part.branches:
                 add(branch, contexts[part])
-        whole, least, most = 2 * self.count, math.nextafter(0, 1), math.nextafter(1, 0)
-        return {n: min(max(h / whole, least), most) if 0 < h < whole else h / whole for n, h in halves.items()}
+        return {node: share(own, 2 * self.count) for node, own in halves.items()}
 
     def __iter__(self) -> Iterator[str]:
         text = self._reduction.template()
