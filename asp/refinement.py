@@ -156,4 +156,5 @@ class Refiner:
         return bool(sum(encoder.refute(network, rows, exclude, room) for encoder in self.encoding.encoders))
 
     def _exclude(self, atoms: Sequence[Symbol], nodes: Collection[str], row: str) -> None:
+        self.engine.stage.spent += self.facts.size / 10  # clingo goes over the whole program again
         self.program.forbid([[*self.identity(atoms, nodes), *([self.switches[row]] if self.switches else [])]])
