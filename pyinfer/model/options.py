@@ -13,8 +13,8 @@ class Frame(Protocol):
 
 
 @runtime_checkable
-class Graph(Protocol):
-    """Of networkx."""
+class NetworkxGraph(Protocol):
+    """Directed or not."""
 
     def is_directed(self) -> bool: ...
 
@@ -24,7 +24,7 @@ class Loaded:
 
 
 # A file, or in Python the object itself. A Network and a dict of study keys are mappings.
-Source = str | PathLike[str] | Mapping[str, Any] | Loaded | Frame | Graph
+Source = str | PathLike[str] | Mapping[str, Any] | Loaded | Frame | NetworkxGraph
 
 
 def several(given: Source | Sequence[Source]) -> Sequence[Source]:

@@ -9,7 +9,7 @@ from pyinfer.formats.models.edge_table import read_edges
 from pyinfer.formats.models.graphs import Influence, build_graph, parse_sign
 from pyinfer.model.function import AND, FALSE, NOT, OR, TRUE
 from pyinfer.model.knowledge import Prior
-from pyinfer.model.options import Frame, Graph
+from pyinfer.model.options import Frame, NetworkxGraph
 from pyinfer.model.rule import Rule
 from pyinfer.runtime.errors import InputError, listing
 
@@ -23,7 +23,7 @@ def prior_of(source: Any) -> Prior:
         rules = {str(node): rule_of(rule, f"the rule of {node}") for node, rule in source.items()}
         refuse_disguised(rules, "the rule of {}".format)
         return Prior.from_rules(rules)
-    if isinstance(source, Graph):
+    if isinstance(source, NetworkxGraph):
         return _from_networkx(source)
     if isinstance(source, Frame):
         return _from_pandas(source)

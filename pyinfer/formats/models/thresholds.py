@@ -13,20 +13,20 @@ from pyinfer.model.multilevel import MultilevelNetwork
 from pyinfer.model.rule import Rule
 
 
-class Cases(NamedTuple):
+class LevelCases(NamedTuple):
     default: int
     conditions: Mapping[int, Rule]  # by level; their names are tests
     signs: Mapping[str, int]  # of each test that has an effect: +1, -1, or 0 for both
 
     @classmethod
-    def of(cls, rule: Rule) -> "Cases":
+    def of(cls, rule: Rule) -> "LevelCases":
         """Without idle names, since AEON refuses an input that has no effect."""
         return cls(0, {1: rule.without_idle()}, rule.signs) if rule.constant is None else cls(rule.constant, {}, {})
 
 
 class Thresholds(NamedTuple):
     tops: Mapping[str, int]  # the highest level of each node; the lowest is 0
-    targets: Mapping[str, Cases]  # of all but the inputs
+    targets: Mapping[str, LevelCases]  # of all but the inputs
     tests: Mapping[str, tuple[str, int]]  # each holds when this node is at this level or above
     resting: Mapping[str, int]
     labels: Mapping[str, str]  # where a node's name is not the original one
@@ -40,7 +40,7 @@ class Thresholds(NamedTuple):
 
     @classmethod
     def of_rules(cls, prior: Prior) -> "Thresholds":
-        targets = {node: Cases.of(rule) for node, rule in prior.rules.items()}
+        targets = {node: LevelCases.of(rule) for node, rule in prior.rules.items()}
         tests = {node: (node, 1) for node in prior.nodes}
         return cls(dict.fromkeys(prior.nodes, 1), targets, tests, prior.knowledge.resting, original_names(prior))
 
@@ -60,7 +60,7 @@ class Thresholds(NamedTuple):
                         signs[test] = int(rise.max() > 0) - int(rise.min() < 0)
             levels = np.unique(table).tolist()
             conditions = {k: Rule.from_postfix(formula_of(table == k, axes)) for k in levels if k and signs}
-            targets[variable.name] = Cases(0 if signs else levels[0], conditions, signs)
+            targets[variable.name] = LevelCases(0 if signs else levels[0], conditions, signs)
         return cls(
             {variable.name: max(1, variable.high - variable.low) for variable in model.variables},
             targets,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pyinfer.formats.models import ginml, ginml_writer
 from pyinfer.formats.models.networks import kind_of, read_prior
-from pyinfer.formats.models.thresholds import Cases, Thresholds
+from pyinfer.formats.models.thresholds import LevelCases, Thresholds
 from pyinfer.formats.models.xml_tree import Editor, Element, markup
 from pyinfer.formats.text import File, decode
 from pyinfer.model.knowledge import Prior
@@ -40,7 +40,7 @@ def _repaired(path: Path, model: Network) -> tuple[str, bytes] | None:
     if set((prior := read_prior(file)).nodes) != set(model):
         raise InputError("its nodes are not those of the study", file.name)
     old = {node: Rule.copy_of(node) for node in prior.ruleless_inputs()} | dict(prior.rules)
-    targets = {node: Cases.of(model[node]) for node in prior.nodes if old.get(node) != model[node]}
+    targets = {node: LevelCases.of(model[node]) for node in prior.nodes if old.get(node) != model[node]}
     changes = Thresholds(dict.fromkeys(prior.nodes, 1), targets, {node: (node, 1) for node in prior.nodes}, {}, {})
     if zipped := file.content.startswith(b"PK"):
         files, member = ginml.unpack(file.content, file.name)
