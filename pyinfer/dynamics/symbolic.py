@@ -46,7 +46,8 @@ class Symbolic:
                 self._results, self._means = {}, {}
             try:
                 values, spaces = self._minimal(clamps)
-                return [self._mean(spaces, values[node]) for node in self._nodes]
+                whole = spaces.sat_count(self._manager.num_vars())
+                return [self._mean(spaces, whole, values[node]) for node in self._nodes]
             except (OutOfWork, DDMemoryError):
                 self._outgrown = True
         return None
@@ -56,8 +57,9 @@ class Symbolic:
         return on, off[0] if off else ~on
 
     def _paid(self, diagram: BDDFunction) -> BDDFunction:
-        size = diagram.node_count()
-        self._allowance.spend(size if size <= LARGEST else WORK)
+        if (size := diagram.node_count()) > LARGEST:
+            raise OutOfWork
+        self._allowance.spend(size)
         return diagram
 
     def _apply(self, function: Function, regulators: tuple[Fixed | None, ...]) -> Fixed:
@@ -90,9 +92,8 @@ class Symbolic:
             wider = self._paid(wider | on.nor(off) & ((traps | wider) & (on | off)).exists(on & off))
         return values, self._paid(traps & ~wider)
 
-    def _mean(self, spaces: BDDFunction, node: Fixed) -> float:
+    def _mean(self, spaces: BDDFunction, whole: int, node: Fixed) -> float:
         if (spaces, node) not in self._means:
-            variables = self._manager.num_vars()
-            whole, on, off = (self._paid(spaces & part).sat_count(variables) for part in (self._true, *node))
+            on, off = (self._paid(spaces & part).sat_count(self._manager.num_vars()) for part in node)
             self._means[spaces, node] = share(whole + on - off, 2 * whole)
         return self._means[spaces, node]
